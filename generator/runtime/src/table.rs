@@ -1,0 +1,233 @@
+//! The static tables that make up a generated crate.
+
+use serde::{Deserialize, Serialize};
+
+/// One API, as the generator mapped it.
+#[derive(Debug)]
+pub struct Api {
+    /// The short name: the tools' namespace in a stack, and the stem of the binary's name.
+    pub name: &'static str,
+    /// The name for people.
+    pub title: &'static str,
+    /// The version of the generated crate.
+    pub version: &'static str,
+    /// [`ApiRules`](crate::rules::ApiRules), as JSON.
+    pub rules: &'static str,
+    /// The operations, in groups.
+    pub toolsets: &'static [Toolset],
+    /// Operations that are no tools, and serve only composed tools and undo.
+    pub hidden: &'static [Operation],
+    /// The schemas that a `$ref` names, as JSON, sorted by name.
+    pub schemas: &'static [(&'static str, &'static str)],
+}
+
+/// Operations that `--toolsets` enables together.
+#[derive(Debug)]
+pub struct Toolset {
+    /// What `--toolsets` calls it.
+    pub name: &'static str,
+    /// Its operations.
+    pub operations: &'static [Operation],
+}
+
+/// One tool, and the request that it makes.
+#[derive(Debug)]
+pub struct Operation {
+    /// The tool's name.
+    pub name: &'static str,
+    /// What a call can do.
+    pub class: Class,
+    /// The HTTP method.
+    pub method: &'static str,
+    /// The path, as the document has it.
+    pub path: &'static str,
+    /// One line.
+    pub summary: &'static str,
+    /// What there is to say beyond the summary.
+    pub description: &'static str,
+    /// Where each argument goes.
+    pub params: &'static [Param],
+    /// How the `body` argument is sent.
+    pub body: Option<Body>,
+    /// The `Accept` header.
+    pub accept: &'static str,
+    /// The schema that checks arguments, as JSON.
+    pub schema: &'static str,
+    /// The small, portable view of that schema which `tools/list` shows.
+    pub listed: &'static str,
+    /// [`OperationRules`](crate::rules::OperationRules), as JSON.
+    pub rules: &'static str,
+}
+
+/// Stands in a listed schema where detail was left out.
+pub const ABRIDGED: &str = "See describe_tool.";
+
+/// The tools that a server adds of its own. No operation may take one of these names.
+pub const META_TOOLS: [&str; 7] = [
+    "search_tools",
+    "describe_tool",
+    "call_read_tool",
+    "call_write_tool",
+    "read_result",
+    "list_changes",
+    "restore_change",
+];
+
+/// What a call can do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Class {
+    /// It changes nothing.
+    Read,
+    /// It changes something.
+    Write,
+    /// It deletes something, or does what cannot be taken back.
+    Destructive,
+}
+
+impl Class {
+    /// Whether the call must pass the gate for writes.
+    pub fn writes(self) -> bool {
+        self != Self::Read
+    }
+
+    /// `read` or `write`.
+    pub fn label(self) -> &'static str {
+        if self.writes() { "write" } else { "read" }
+    }
+}
+
+/// The part of a request that holds a parameter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Location {
+    /// A `{name}` in the path.
+    Path,
+    /// The query string.
+    Query,
+    /// A header.
+    Header,
+    /// The `Cookie` header.
+    Cookie,
+    /// A field of a form or multipart body.
+    Field,
+}
+
+impl Location {
+    /// The style, and whether it is exploded, of a parameter that names none.
+    pub const fn default_style(self) -> (Style, bool) {
+        match self {
+            Self::Path | Self::Header => (Style::Simple, false),
+            Self::Query | Self::Cookie => (Style::Form, true),
+            Self::Field => (Style::Content, true),
+        }
+    }
+}
+
+/// How a value is written out: OpenAPI's `style`, or what stands in for it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Style {
+    /// `a,b`
+    Simple,
+    /// `.a,b`
+    Label,
+    /// `;name=a,b`
+    Matrix,
+    /// `name=a&name=b`
+    Form,
+    /// `name=a%20b`
+    Spaces,
+    /// `name=a%7Cb`
+    Pipes,
+    /// `name=a%09b`
+    Tabs,
+    /// `name[0]=a&name[key]=b`
+    Deep,
+    /// The whole value as JSON.
+    Json,
+    /// A field for each item; an object is JSON.
+    Content,
+    /// A multipart file, from `{base64, filename}`.
+    File,
+}
+
+/// Where one argument goes in the request.
+#[derive(Clone, Copy, Debug)]
+pub struct Param {
+    /// The part of the request.
+    pub location: Location,
+    /// Its name on the wire.
+    pub name: &'static str,
+    /// Its name in the tool.
+    pub argument: &'static str,
+    /// How it is written out.
+    pub style: Style,
+    /// OpenAPI's `explode`.
+    pub explode: bool,
+    /// In a query, reserved characters stay as they are. In a path, slashes do.
+    pub reserved: bool,
+    /// What is sent when the argument is absent, as JSON.
+    pub default: Option<&'static str>,
+    /// The media type of a multipart field.
+    pub media_type: Option<&'static str>,
+}
+
+impl Param {
+    /// A parameter in its location's default style.
+    pub const fn new(location: Location, name: &'static str) -> Self {
+        let (style, explode) = location.default_style();
+        Self { location, name, argument: name, style, explode, reserved: false, default: None, media_type: None }
+    }
+
+    /// Sets [`Self::argument`].
+    pub const fn alias(self, argument: &'static str) -> Self {
+        Self { argument, ..self }
+    }
+
+    /// Sets [`Self::style`] and [`Self::explode`].
+    pub const fn styled(self, style: Style, explode: bool) -> Self {
+        Self { style, explode, ..self }
+    }
+
+    /// Sets [`Self::reserved`].
+    pub const fn allow_reserved(self) -> Self {
+        Self { reserved: true, ..self }
+    }
+
+    /// Sets [`Self::default`].
+    pub const fn or(self, json: &'static str) -> Self {
+        Self { default: Some(json), ..self }
+    }
+
+    /// Sets [`Self::media_type`].
+    pub const fn typed(self, media_type: &'static str) -> Self {
+        Self { media_type: Some(media_type), ..self }
+    }
+}
+
+/// How the `body` argument is sent.
+#[derive(Clone, Copy, Debug)]
+pub struct Body {
+    /// The encoding.
+    pub encoding: Encoding,
+    /// The `Content-Type`.
+    pub media_type: &'static str,
+    /// The fields that are not in the default style.
+    pub fields: &'static [Param],
+}
+
+/// The encoding of a request body.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Encoding {
+    /// JSON.
+    Json,
+    /// URL-encoded fields.
+    Form,
+    /// URL-encoded fields, sent in the query string.
+    Query,
+    /// Multipart fields and files.
+    Multipart,
+    /// A string, as it is.
+    Text,
+    /// The bytes of a `{base64}` file.
+    Binary,
+}
