@@ -1,0 +1,468 @@
+//! Brings every dialect of schema to the small one that the runtime checks, as it applies to requests.
+//!
+//! The dialect has `type`, `enum`, bounds, `properties`, `required`, `additionalProperties`, `items`, `anyOf`, and
+//! a `$ref` that is a name in one shared table. `allOf` is merged, and remains only for a second union.
+
+use std::collections::{BTreeMap, HashMap};
+
+use portwright_runtime::text::plain;
+use serde_json::{Map, Value, json};
+
+use super::prose;
+use super::refs::Refs;
+use crate::error::{Error, Result};
+
+const DEEPEST_INHERITANCE: usize = 200;
+const MOST_MERGED_VALUES: usize = 20_000_000;
+const BOUNDS: [&str; 8] =
+    ["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "minLength", "maxLength", "minItems", "maxItems"];
+const TYPES: [&str; 7] = ["string", "number", "integer", "boolean", "array", "object", "null"];
+
+type Schema = Map<String, Value>;
+
+/// The shared schemas of an API, by name.
+#[derive(Default)]
+pub struct Table(pub BTreeMap<String, Value>);
+
+impl Table {
+    pub fn resolve<'a>(&'a self, schema: &'a Value) -> &'a Value {
+        schema["$ref"].as_str().and_then(|name| self.0.get(name)).unwrap_or(schema)
+    }
+}
+
+pub fn list<'a>(schema: &'a Value, keyword: &str) -> &'a [Value] {
+    schema[keyword].as_array().map_or(&[], Vec::as_slice)
+}
+
+pub fn types(schema: &Value) -> Vec<&str> {
+    schema["type"].as_str().into_iter().chain(list(schema, "type").iter().filter_map(Value::as_str)).collect()
+}
+
+/// How a model gives a file.
+pub fn file() -> Value {
+    let text = json!({"type": "string"});
+    json!({"type": "object", "properties": {"base64": text, "filename": text, "content_type": text}, "required": ["base64"], "additionalProperties": false})
+}
+
+pub struct Schemas<'a, 'd> {
+    refs: &'a Refs<'d>,
+    pub table: &'a mut Table,
+    /// The name of each definition, by its address in the document. With `true`, of it and its subtypes.
+    names: HashMap<(*const Value, bool), String>,
+    pending: Vec<(String, &'d Value, bool)>,
+    /// For each definition, the names of those that build on it with `allOf`.
+    subtypes: Option<HashMap<*const Value, Vec<String>>>,
+    depth: usize,
+    merged: usize,
+}
+
+fn size(value: &Value) -> usize {
+    1 + value
+        .as_object()
+        .into_iter()
+        .flat_map(Map::values)
+        .chain(value.as_array().into_iter().flatten())
+        .map(size)
+        .sum::<usize>()
+}
+
+fn is_set(raw: &Value, keyword: &str) -> bool {
+    raw[keyword] == true || raw[keyword] == "true"
+}
+
+/// Whether a schema says anything of its own, beside a `$ref` or an `allOf`.
+fn constrains(raw: &Value) -> bool {
+    ["properties", "items", "enum", "const", "anyOf", "oneOf", "additionalProperties"]
+        .iter()
+        .chain(&BOUNDS)
+        .any(|key| raw.get(key).is_some())
+        || raw["required"].is_array()
+}
+
+impl<'a, 'd> Schemas<'a, 'd> {
+    pub fn new(refs: &'a Refs<'d>, table: &'a mut Table) -> Self {
+        Self { refs, table, names: HashMap::new(), pending: Vec::new(), subtypes: None, depth: 0, merged: 0 }
+    }
+
+    /// A request's schema. Every definition that it reaches is in the table afterwards.
+    pub fn request(&mut self, raw: &Value) -> Result<Value> {
+        let schema = self.convert(raw, None)?;
+        while let Some((name, raw, with_subtypes)) = self.pending.pop() {
+            self.define(&name, raw, with_subtypes)?;
+        }
+        Ok(schema)
+    }
+
+    /// The last reference of a chain of aliases, and the definition that it names.
+    fn definition(&self, reference: &str) -> Result<(String, &'d Value)> {
+        self.refs.follow(&json!({"$ref": reference}))?;
+        let mut last = reference;
+        loop {
+            let target = self.refs.target(last).unwrap_or(&Value::Null);
+            match target["$ref"].as_str().filter(|_| !constrains(target) && target.get("nullable").is_none()) {
+                Some(next) => last = next,
+                None => return Ok((last.to_owned(), target)),
+            }
+        }
+    }
+
+    fn name(&mut self, reference: &str, target: &'d Value, with_subtypes: bool) -> String {
+        if let Some(name) = self.names.get(&(std::ptr::from_ref(target), with_subtypes)) {
+            return name.clone();
+        }
+        let last = reference
+            .rsplit(['/', '#'])
+            .next()
+            .unwrap_or_default()
+            .replace(|c: char| !c.is_ascii_alphanumeric() && !"-_.".contains(c), "_");
+        let mut name = last.clone();
+        if self.table.0.contains_key(&name) {
+            name = format!("{last}.{}", self.table.0.len());
+        }
+        self.table.0.insert(name.clone(), Value::Null);
+        self.names.insert((target, with_subtypes), name.clone());
+        self.pending.push((name.clone(), target, with_subtypes));
+        name
+    }
+
+    /// A definition that is being made counts as empty, which ends a circle of `allOf`.
+    fn define(&mut self, name: &str, raw: &'d Value, with_subtypes: bool) -> Result<()> {
+        if !self.table.0[name].is_null() {
+            return Ok(());
+        }
+        if self.depth > DEEPEST_INHERITANCE {
+            return Err(Error::new(format_args!("`allOf` goes more than {DEEPEST_INHERITANCE} schemas deep")));
+        }
+        self.table.0.insert(name.to_owned(), json!({}));
+        self.depth += 1;
+        let schema = if with_subtypes { self.family(raw) } else { self.convert(raw, Some(name)) };
+        self.depth -= 1;
+        if schema.is_err() {
+            self.pending.push((name.to_owned(), raw, with_subtypes));
+        }
+        self.table.0.insert(name.to_owned(), schema.as_ref().cloned().unwrap_or_default());
+        schema.map(drop)
+    }
+
+    /// A base with a discriminator stands for any of its subtypes, or for itself.
+    fn family(&mut self, base: &'d Value) -> Result<Value> {
+        let refs = self.refs;
+        let subtypes = self.subtypes.get_or_insert_with(|| {
+            let mut found: HashMap<_, Vec<_>> = HashMap::new();
+            for folder in ["#/components/schemas", "#/definitions"] {
+                for (name, raw) in refs.target(folder).and_then(Value::as_object).into_iter().flatten() {
+                    for parent in list(raw, "allOf").iter().filter_map(|part| refs.target(part["$ref"].as_str()?)) {
+                        found.entry(std::ptr::from_ref(parent)).or_default().push(format!("{folder}/{name}"));
+                    }
+                }
+            }
+            found
+        });
+        let mut members = tags(base);
+        let unmapped: Vec<_> = subtypes
+            .get(&std::ptr::from_ref(base))
+            .into_iter()
+            .flatten()
+            .filter(|path| members.iter().all(|(_, mapped)| mapped != *path))
+            .collect();
+        members.extend(
+            unmapped.into_iter().map(|path| (path.rsplit('/').next().unwrap_or_default().to_owned(), path.clone())),
+        );
+        let mut branches = Vec::new();
+        for (tag, reference) in members {
+            if let Ok((reference, target)) = self.definition(&reference) {
+                branches.push(json!({"$ref": self.name(&reference, target, false), "description": format!("When {} is {tag}.", tag_name(base))}));
+            }
+        }
+        branches.push(json!({"$ref": self.name("base", base, false)}));
+        Ok(json!({"anyOf": branches}))
+    }
+
+    /// A schema with no `$ref` at its top.
+    fn inline(&mut self, raw: &Value) -> Result<Schema> {
+        let schema = match raw["$ref"].as_str() {
+            Some(reference) => {
+                let (reference, target) = self.definition(reference)?;
+                let name = self.name(&reference, target, false);
+                self.define(&name, target, false)?;
+                self.merged += size(&self.table.0[&name]);
+                self.table.0[&name].clone()
+            }
+            None => self.convert(raw, Some(""))?,
+        };
+        if self.merged > MOST_MERGED_VALUES {
+            return Err(Error::new(format_args!(
+                "`allOf` expands the document's schemas past {MOST_MERGED_VALUES} values"
+            )));
+        }
+        Ok(if let Value::Object(schema) = schema { schema } else { Schema::new() })
+    }
+
+    /// `defining` is the name that the result will have. Such a result is never a mere `$ref`.
+    fn convert(&mut self, raw: &Value, defining: Option<&str>) -> Result<Value> {
+        let nullable = is_set(raw, "nullable") || is_set(raw, "x-nullable");
+        let parts: Vec<_> =
+            list(raw, "allOf").iter().filter(|part| part.as_object().is_some_and(|part| !part.is_empty())).collect();
+        let alias = raw["$ref"].as_str().or_else(|| parts.first().filter(|_| parts.len() == 1)?["$ref"].as_str());
+        if let Some(reference) = alias.filter(|_| defining.is_none() && !constrains(raw)) {
+            let (reference, target) = self.definition(reference)?;
+            let is_base =
+                target.get("discriminator").is_some() && target.get("oneOf").or(target.get("anyOf")).is_none();
+            if is_base {
+                self.name(&reference, target, false);
+            }
+            let mut schema = json!({"$ref": self.name(&reference, target, is_base)});
+            if nullable {
+                schema = json!({"anyOf": [schema, {"type": "null"}]});
+            }
+            let own = self.own_keywords(raw)?.into_iter().filter(|(key, _)| key == "description" || key == "default");
+            own.for_each(|(key, value)| schema[key] = value);
+            return Ok(schema);
+        }
+        let mut schema = self.own_keywords(raw)?;
+        for part in raw.get("$ref").map(|_| raw).into_iter().chain(parts) {
+            let mut part = self.inline(part)?;
+            // A subtype that builds on the union which lists it must not become that union again.
+            if part
+                .get("anyOf")
+                .and_then(Value::as_array)
+                .is_some_and(|branches| branches.iter().any(|branch| branch["$ref"].as_str() == defining.or(Some(""))))
+            {
+                part.shift_remove("anyOf");
+            }
+            self.merge(&mut schema, part, 0);
+        }
+        let mut schema = Value::Object(schema);
+        finish(&mut schema, nullable);
+        Ok(schema)
+    }
+
+    fn is_read_only(&self, raw: &Value) -> bool {
+        let marked = |raw: &Value| {
+            is_set(raw, "readOnly") || self.refs.follow(raw).is_ok_and(|target| is_set(target, "readOnly"))
+        };
+        marked(raw)
+            || matches!(list(raw, "allOf"), [only] if marked(only))
+            || list(raw, "allOf").iter().any(|part| is_set(part, "readOnly"))
+    }
+
+    fn own_keywords(&mut self, raw: &Value) -> Result<Schema> {
+        let mut schema = Schema::new();
+        let mut kinds: Vec<_> = types(raw)
+            .into_iter()
+            .filter_map(|kind| TYPES.into_iter().find(|known| known.eq_ignore_ascii_case(kind)))
+            .collect();
+        let is_file = raw["type"] == "file"
+            || (raw.get("contentMediaType").is_some_and(|media| !plain(media).contains("json"))
+                && raw.get("contentEncoding").is_none());
+        kinds.dedup();
+        match &kinds[..] {
+            [] if is_file => drop(schema.insert("type".into(), "string".into())),
+            [] => {}
+            [kind] => drop(schema.insert("type".into(), (*kind).into())),
+            _ => drop(schema.insert("type".into(), kinds.clone().into())),
+        }
+        let description = Some(prose::line(&raw["description"], 1000)).filter(|text| !text.is_empty());
+        schema.extend(description.map(|text| ("description".into(), text.into())));
+        for (keyword, value) in raw.as_object().into_iter().flatten() {
+            let (keyword, value) = match (keyword.as_str(), value) {
+                ("format" | "pattern", Value::String(_)) => (keyword.as_str(), value.clone()),
+                ("default", _) if !value.is_null() => ("default", typed(value, &kinds)),
+                ("const", _) => ("enum", json!([typed(value, &kinds)])),
+                ("enum", Value::Array(choices)) if !choices.is_empty() => {
+                    ("enum", choices.iter().map(|choice| typed(choice, &kinds)).collect())
+                }
+                ("minimum", Value::Number(_)) if raw["exclusiveMinimum"] == true => ("exclusiveMinimum", value.clone()),
+                ("maximum", Value::Number(_)) if raw["exclusiveMaximum"] == true => ("exclusiveMaximum", value.clone()),
+                (bound, Value::Number(number))
+                    if BOUNDS[..4].contains(&bound) || (BOUNDS.contains(&bound) && number.is_u64()) =>
+                {
+                    (bound, value.clone())
+                }
+                ("required", Value::Array(names)) => {
+                    ("required", names.iter().map(|name| Value::from(plain(name))).collect())
+                }
+                ("items", Value::Object(_)) if raw.get("prefixItems").is_none() => {
+                    ("items", self.convert(value, None)?)
+                }
+                ("items" | "prefixItems", Value::Array(places)) if !places.is_empty() => {
+                    let rest = raw.get("items").filter(|rest| rest.is_object());
+                    (
+                        "items",
+                        json!({"anyOf": places.iter().chain(rest).map(|place| self.convert(place, None)).collect::<Result<Vec<_>>>()?}),
+                    )
+                }
+                ("additionalProperties", _) if raw.get("patternProperties").is_some() => continue,
+                ("additionalProperties", Value::Bool(false)) => (keyword.as_str(), value.clone()),
+                ("additionalProperties", Value::Object(_)) => (keyword.as_str(), self.convert(value, None)?),
+                ("properties", Value::Object(properties)) => {
+                    let converted = properties.iter().map(|(name, property)| {
+                        Ok((
+                            name.clone(),
+                            if self.is_read_only(property) {
+                                json!({"readOnly": true})
+                            } else {
+                                self.convert(property, None)?
+                            },
+                        ))
+                    });
+                    ("properties", converted.collect::<Result<Schema>>()?.into())
+                }
+                ("anyOf" | "oneOf", Value::Array(branches)) if !branches.is_empty() => {
+                    let mut converted =
+                        branches.iter().map(|branch| self.convert(branch, None)).collect::<Result<Vec<_>>>()?;
+                    for (tag, reference) in tags(raw) {
+                        if let Some(at) = branches.iter().position(|branch| branch["$ref"] == reference) {
+                            converted[at]["description"] = format!("When {} is {tag}.", tag_name(raw)).into();
+                        }
+                    }
+                    self.merge(&mut schema, Schema::from_iter([("anyOf".into(), converted.into())]), 0);
+                    continue;
+                }
+                _ => continue,
+            };
+            schema.insert(keyword.to_owned(), value);
+        }
+        schema.extend(is_file.then(|| ("format".into(), "binary".into())));
+        Ok(schema)
+    }
+
+    /// Makes `schema` hold for `part` too. Where two parts disagree, the result is the looser.
+    fn merge(&self, schema: &mut Schema, part: Schema, depth: usize) {
+        let closed = [&*schema, &part]
+            .iter()
+            .all(|side| side.get("additionalProperties") == Some(&false.into()) || !side.contains_key("properties"));
+        for (keyword, value) in part {
+            let Some(own) = schema.get_mut(&keyword) else {
+                schema.insert(keyword, value);
+                continue;
+            };
+            match (keyword.as_str(), own, value) {
+                (_, own, value) if *own == value => {}
+                ("required" | "allOf", Value::Array(own), Value::Array(more)) => {
+                    own.extend(more.into_iter().filter(|item| !own.contains(item)).collect::<Vec<_>>())
+                }
+                ("enum", Value::Array(own), Value::Array(more)) if own.iter().any(|choice| more.contains(choice)) => {
+                    own.retain(|choice| more.contains(choice))
+                }
+                ("enum", Value::Array(own), Value::Array(more)) => own.extend(more),
+                ("anyOf", _, branches) => {
+                    self.merge(schema, Schema::from_iter([("allOf".into(), json!([{"anyOf": branches}]))]), depth)
+                }
+                ("properties", Value::Object(own), Value::Object(more)) => {
+                    for (name, property) in more {
+                        let merged =
+                            own.get(&name).map_or_else(|| property.clone(), |first| self.both(first, &property, depth));
+                        own.insert(name, merged);
+                    }
+                }
+                ("items", own, value) => *own = self.both(own, &value, depth),
+                (bound, own, value)
+                    if BOUNDS.contains(&bound)
+                        && (own.as_f64() < value.as_f64()) == bound.to_lowercase().contains("min") =>
+                {
+                    *own = value
+                }
+                _ => {}
+            }
+        }
+        if !closed && schema.get("additionalProperties") == Some(&false.into()) {
+            schema.shift_remove("additionalProperties");
+        }
+    }
+
+    /// One property that two parts declare. Most often the later only narrows or describes the earlier.
+    fn both(&self, first: &Value, second: &Value, depth: usize) -> Value {
+        let only_describes = |schema: &Value| {
+            schema
+                .as_object()
+                .is_some_and(|keys| keys.keys().all(|key| matches!(key.as_str(), "description" | "default" | "type")))
+        };
+        match (first.as_object(), second.as_object()) {
+            _ if first == second
+                || first["readOnly"] == true
+                || (first.get("$ref").is_some() && only_describes(second)) =>
+            {
+                first.clone()
+            }
+            (Some(earlier), Some(later))
+                if depth < 8 && !earlier.contains_key("$ref") && !later.contains_key("$ref") =>
+            {
+                let mut merged = later.clone();
+                self.merge(&mut merged, earlier.clone(), depth + 1);
+                merged.into()
+            }
+            _ => second.clone(),
+        }
+    }
+}
+
+fn tag_name(raw: &Value) -> &str {
+    raw["discriminator"]["propertyName"].as_str().or(raw["discriminator"].as_str()).unwrap_or("the type")
+}
+
+/// A discriminator's values, each with the reference that it stands for.
+fn tags(raw: &Value) -> Vec<(String, String)> {
+    let mapping = raw["discriminator"]["mapping"].as_object().into_iter().flatten();
+    let whole =
+        |target: &str| if target.contains('#') { target.to_owned() } else { format!("#/components/schemas/{target}") };
+    mapping.filter_map(|(tag, target)| Some((tag.clone(), whole(target.as_str()?)))).collect()
+}
+
+/// A choice or a default that was typed without its quotes, or with quotes too many.
+fn typed(value: &Value, kinds: &[&str]) -> Value {
+    match (value, kinds) {
+        (Value::Number(_) | Value::Bool(_), ["string"] | ["string", "null"]) => value.to_string().into(),
+        (Value::String(text), ["integer" | "number" | "boolean"]) => serde_json::from_str(text)
+            .ok()
+            .filter(|parsed: &Value| parsed.is_number() || parsed.is_boolean())
+            .unwrap_or_else(|| value.clone()),
+        _ => value.clone(),
+    }
+}
+
+/// Settles what only the whole of a schema decides.
+fn finish(schema: &mut Value, nullable: bool) {
+    let mut required = list(schema, "required").to_vec();
+    let mut seen = std::collections::HashSet::new();
+    required.retain(|name| schema["properties"][&*plain(name)]["readOnly"] != true && seen.insert(name.clone()));
+    let (is_union, is_array) = (schema.get("anyOf").is_some(), schema["type"] == "array");
+    let mut kinds: Vec<Value> = types(schema).into_iter().map(Value::from).collect();
+    let Value::Object(schema) = schema else { return };
+    match required.is_empty() {
+        true => schema.shift_remove("required"),
+        false => schema.insert("required".into(), required.into()),
+    };
+    if is_union && schema.get("additionalProperties") == Some(&false.into()) {
+        schema.shift_remove("additionalProperties");
+    }
+    // Documents often list an array's choices beside its `items`, and not in them.
+    if is_array
+        && schema.get("enum").and_then(Value::as_array).is_some_and(|choices| !choices.iter().any(Value::is_array))
+    {
+        let choices = schema.shift_remove("enum").unwrap_or_default();
+        if let Value::Object(items) = schema.entry("items").or_insert(json!({})) {
+            items.entry("enum").or_insert(choices);
+        }
+    }
+    if kinds.is_empty() && !is_union {
+        let implied = [("properties", "object"), ("items", "array")]
+            .into_iter()
+            .find(|(keyword, _)| schema.contains_key(*keyword));
+        kinds.extend(implied.map(|(_, kind)| kind.into()));
+    }
+    let null_is_choice =
+        schema.get("enum").and_then(Value::as_array).is_some_and(|choices| choices.contains(&Value::Null));
+    if (nullable || null_is_choice) && !kinds.is_empty() && !kinds.contains(&"null".into()) {
+        kinds.push("null".into());
+    } else if let Some(Value::Array(branches)) = schema.get_mut("anyOf").filter(|_| nullable && kinds.is_empty()) {
+        branches.push(json!({"type": "null"}));
+    } else if let Some(Value::Array(choices)) =
+        schema.get_mut("enum").filter(|_| nullable && kinds.is_empty() && !null_is_choice)
+    {
+        choices.push(Value::Null);
+    }
+    if !kinds.is_empty() {
+        schema.insert("type".into(), if kinds.len() == 1 { kinds.remove(0) } else { kinds.into() });
+    }
+}

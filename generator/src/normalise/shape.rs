@@ -1,0 +1,87 @@
+//! The top-level fields of a request or a reply, which tell whether a read shows what a write sets.
+
+use indexmap::IndexMap;
+use serde_json::Value;
+
+use super::refs::Refs;
+use super::schema::{list, types};
+
+const KINDS: [&str; 5] = ["string", "number", "boolean", "object", "array"];
+const ANY: u16 = u16::MAX;
+
+#[derive(Clone, Copy)]
+pub struct Field {
+    /// A bit for each kind of value that it takes, and five more for the kinds of its items.
+    kinds: u16,
+    pub read_only: bool,
+    /// It is written and never shown.
+    pub secret: bool,
+}
+
+impl Field {
+    pub fn can_hold(self, other: Self) -> bool {
+        self.kinds & other.kinds != 0
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Shape {
+    pub fields: IndexMap<String, Field>,
+    pub is_list: bool,
+}
+
+/// A schema and its parts and branches, a few levels down.
+fn parts<'a, 'd: 'a>(refs: &Refs<'d>, raw: &'a Value, depth: usize, found: &mut Vec<&'a Value>) {
+    let Some(schema) = refs.follow(raw).ok().filter(|_| depth < 8 && found.len() < 200) else { return };
+    found.extend(raw.get("$ref").map(|_| raw).into_iter().chain([schema]));
+    ["allOf", "anyOf", "oneOf"]
+        .iter()
+        .flat_map(|keyword| list(schema, keyword))
+        .for_each(|part| parts(refs, part, depth + 1, found));
+}
+
+fn all_parts<'a, 'd: 'a>(refs: &Refs<'d>, raw: &'a Value) -> Vec<&'a Value> {
+    let mut found = Vec::new();
+    parts(refs, raw, 0, &mut found);
+    found
+}
+
+fn kinds(refs: &Refs<'_>, raw: &Value, is_item: bool) -> u16 {
+    let bits = all_parts(refs, raw).into_iter().flat_map(|part| {
+        types(part).into_iter().chain(part.get("properties").map(|_| "object")).map(move |kind| (part, kind))
+    });
+    let bits = bits.fold(0, |bits, (part, kind)| {
+        match KINDS.iter().position(|known| *known == kind.replace("integer", "number")) {
+            Some(4) if !is_item => bits | kinds(refs, &part["items"], true) << KINDS.len(),
+            Some(at) => bits | 1 << at,
+            None => bits,
+        }
+    });
+    if bits == 0 { ANY } else { bits }
+}
+
+impl Shape {
+    /// `None` if the document says nothing of it.
+    pub fn of(refs: &Refs<'_>, raw: &Value) -> Option<Self> {
+        let mut shape = Self::default();
+        for part in all_parts(refs, raw.as_object().filter(|keywords| !keywords.is_empty()).and(Some(raw))?) {
+            shape.is_list |= types(part).contains(&"array");
+            for (name, property) in part["properties"].as_object().into_iter().flatten() {
+                let marks = all_parts(refs, property);
+                let secret = marks.iter().any(|mark| mark["writeOnly"] == true || mark["format"] == "password");
+                let field = Field {
+                    kinds: kinds(refs, property, false),
+                    read_only: marks.iter().any(|mark| mark["readOnly"] == true),
+                    secret,
+                };
+                let known = shape.fields.entry(name.clone()).or_insert(field);
+                *known = Field {
+                    kinds: known.kinds | field.kinds,
+                    read_only: known.read_only || field.read_only,
+                    secret: known.secret || secret,
+                };
+            }
+        }
+        Some(shape)
+    }
+}
