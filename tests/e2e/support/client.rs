@@ -1,0 +1,343 @@
+//! Starts a server in a folder of its own, and speaks to it with rmcp's client or from the shell.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::{Arc, Mutex};
+
+use rmcp::model::{
+    CallToolRequestParams, CallToolResult, ClientConfig, ElicitRequestParams, ElicitResult, ProgressNotificationParam,
+    ProtocolVersion,
+};
+use rmcp::service::{
+    ClientLifecycleMode, NotificationContext, RequestContext, RunningService, serve_client_with_lifecycle,
+};
+use rmcp::transport::StreamableHttpClientTransport;
+use rmcp::{ClientHandler, ErrorData, RoleClient};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+use tokio::process::Child;
+
+use super::build::{Ran, run};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Transport {
+    Stdio,
+    Http,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Era {
+    /// 2025-11-25.
+    Handshake,
+    /// 2026-07-28.
+    Stateless,
+}
+
+pub const WAYS: [(Transport, Era); 4] = [
+    (Transport::Stdio, Era::Handshake),
+    (Transport::Stdio, Era::Stateless),
+    (Transport::Http, Era::Handshake),
+    (Transport::Http, Era::Stateless),
+];
+
+#[derive(Clone, Copy, Debug)]
+pub enum Answer {
+    Yes,
+    /// Accepts the form with its box unticked.
+    Unticked,
+    Decline,
+    Cancel,
+}
+
+type Answering = Arc<dyn Fn(&str) -> Answer + Send + Sync>;
+
+/// How to start a server. Clones share its working folder, in which its state is under `state`.
+#[derive(Clone)]
+pub struct Launch {
+    binary: PathBuf,
+    words: Vec<String>,
+    env: Vec<(String, String)>,
+    folder: Arc<TempDir>,
+    way: (Transport, Era),
+    answering: Option<Answering>,
+}
+
+impl Launch {
+    pub fn new(binary: PathBuf) -> Self {
+        Self {
+            binary,
+            words: Vec::new(),
+            env: Vec::new(),
+            folder: Arc::new(tempfile::tempdir().unwrap()),
+            way: WAYS[0],
+            answering: None,
+        }
+    }
+
+    pub fn args(mut self, words: &[&str]) -> Self {
+        self.words.extend(words.iter().map(|word| (*word).to_owned()));
+        self
+    }
+
+    pub fn env(mut self, name: &str, value: impl ToString) -> Self {
+        self.env.push((name.to_owned(), value.to_string()));
+        self
+    }
+
+    /// Puts a file in the working folder.
+    pub fn file(self, name: &str, text: impl AsRef<[u8]>) -> Self {
+        std::fs::write(self.folder().join(name), text).unwrap();
+        self
+    }
+
+    pub fn way(self, way: (Transport, Era)) -> Self {
+        Self { way, ..self }
+    }
+
+    /// Makes the client one that supports elicitation.
+    pub fn answering(self, answer: impl Fn(&str) -> Answer + Send + Sync + 'static) -> Self {
+        Self { answering: Some(Arc::new(answer)), ..self }
+    }
+
+    /// Writes are on, and the user says yes.
+    pub fn writing(self) -> Self {
+        self.args(&["--allow-writes"]).answering(|_| Answer::Yes)
+    }
+
+    pub fn folder(&self) -> &Path {
+        self.folder.path()
+    }
+
+    /// Every file under the state folder whose path holds `part`.
+    pub fn stored(&self, part: &str) -> Vec<PathBuf> {
+        let (mut pending, mut files) = (vec![self.folder().join("state")], Vec::new());
+        while let Some(path) = pending.pop() {
+            pending.extend(std::fs::read_dir(&path).into_iter().flatten().map(|entry| entry.unwrap().path()));
+            files.extend((path.is_file() && path.to_str().unwrap().contains(part)).then_some(path));
+        }
+        files
+    }
+
+    /// The entries of every audit log.
+    pub fn audit(&self) -> Vec<Value> {
+        let text: String =
+            self.stored("audit.jsonl").iter().map(|path| std::fs::read_to_string(path).unwrap()).collect();
+        text.lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
+    }
+
+    /// None of the machine's own credentials or proxies reach it.
+    pub fn command(&self) -> Command {
+        let mut command = Command::new(&self.binary);
+        command
+            .args(&self.words)
+            .current_dir(self.folder())
+            .env_clear()
+            .env("PATH", std::env::var_os("PATH").unwrap_or_default());
+        command.env("MCP_STATE_DIR", self.folder().join("state")).envs(self.env.iter().cloned());
+        command
+    }
+
+    /// Runs a subcommand.
+    pub fn shell(&self, words: &[&str]) -> Ran {
+        run(self.command().args(words))
+    }
+
+    /// Starts the process, with its standard error in a file.
+    pub fn spawn(&self, words: &[&str]) -> Process {
+        let log = tempfile::NamedTempFile::new().unwrap();
+        let mut command = tokio::process::Command::from(self.command());
+        command
+            .args(words)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(log.reopen().unwrap())
+            .kill_on_drop(true);
+        Process { child: command.spawn().unwrap(), log }
+    }
+
+    pub async fn start(&self) -> Session {
+        let handler = Handler { answering: self.answering.clone(), heard: Arc::default() };
+        let heard = handler.heard.clone();
+        let lifecycle = match self.way.1 {
+            Era::Handshake => ClientLifecycleMode::Initialize,
+            Era::Stateless => ClientLifecycleMode::Discover { preferred_versions: vec![ProtocolVersion::V_2026_07_28] },
+        };
+        let mut process = self.spawn(if self.way.0 == Transport::Http { &["--http", "127.0.0.1:0"] } else { &[] });
+        let client = match self.way.0 {
+            Transport::Stdio => {
+                let pipes = (process.child.stdout.take().unwrap(), process.child.stdin.take().unwrap());
+                serve_client_with_lifecycle(handler, pipes, lifecycle).await
+            }
+            Transport::Http => {
+                let transport = StreamableHttpClientTransport::with_client(
+                    http(),
+                    rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig::with_uri(
+                        process.url().await,
+                    ),
+                );
+                serve_client_with_lifecycle(handler, transport, lifecycle).await
+            }
+        };
+        Session {
+            client: client.unwrap_or_else(|error| panic!("{error}\n{}", process.log())),
+            process,
+            heard,
+            _launch: self.clone(),
+        }
+    }
+}
+
+/// A plain HTTP client.
+pub fn http() -> reqwest::Client {
+    #[allow(deprecated, reason = "it is the provider that the runtime uses")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    reqwest::Client::builder()
+        .no_proxy()
+        .tls_certs_only([])
+        .redirect(reqwest::redirect::Policy::none())
+        .build()
+        .unwrap()
+}
+
+pub struct Process {
+    pub child: Child,
+    log: tempfile::NamedTempFile,
+}
+
+impl Process {
+    pub fn log(&self) -> String {
+        std::fs::read_to_string(self.log.path()).unwrap()
+    }
+
+    /// The first whole URL that the process logs.
+    pub async fn url(&mut self) -> String {
+        let find = |log: String| Some(log[log.find("http://")?..].split_once(['\n', '"'])?.0.to_owned());
+        super::eventually("an address", || find(self.log()).is_some() || self.child.try_wait().unwrap().is_some())
+            .await;
+        find(self.log()).unwrap_or_else(|| panic!("it stopped: {}", self.log()))
+    }
+}
+
+#[derive(Default)]
+struct Heard {
+    questions: Vec<String>,
+    progress: Vec<f64>,
+}
+
+pub struct Handler {
+    answering: Option<Answering>,
+    heard: Arc<Mutex<Heard>>,
+}
+
+impl ClientHandler for Handler {
+    fn get_info(&self) -> ClientConfig {
+        let capabilities = if self.answering.is_some() { json!({"elicitation": {"form": {}}}) } else { json!({}) };
+        let info = json!({"protocolVersion": "2025-11-25", "capabilities": capabilities, "clientInfo": {"name": "test", "version": "1"}});
+        serde_json::from_value(info).unwrap()
+    }
+
+    async fn create_elicitation(
+        &self,
+        request: ElicitRequestParams,
+        _: RequestContext<RoleClient>,
+    ) -> Result<ElicitResult, ErrorData> {
+        let question = json!(request)["message"].as_str().unwrap().to_owned();
+        self.heard.lock().unwrap().questions.push(question.clone());
+        let answer = match self.answering.as_ref().expect("a client without elicitation was asked")(&question) {
+            Answer::Yes => json!({"action": "accept", "content": {"confirm": true}}),
+            Answer::Unticked => json!({"action": "accept", "content": {"confirm": false}}),
+            Answer::Decline => json!({"action": "decline"}),
+            Answer::Cancel => json!({"action": "cancel"}),
+        };
+        Ok(serde_json::from_value(answer).unwrap())
+    }
+
+    async fn on_progress(&self, params: ProgressNotificationParam, _: NotificationContext<RoleClient>) {
+        self.heard.lock().unwrap().progress.push(params.progress);
+    }
+}
+
+pub struct Session {
+    pub client: RunningService<RoleClient, Handler>,
+    pub process: Process,
+    heard: Arc<Mutex<Heard>>,
+    _launch: Launch,
+}
+
+pub fn params(name: &str, arguments: Value) -> CallToolRequestParams {
+    serde_json::from_value(json!({"name": name, "arguments": arguments})).unwrap()
+}
+
+impl Session {
+    pub async fn call(&self, name: &str, arguments: Value) -> Outcome {
+        self.client
+            .call_tool(params(name, arguments))
+            .await
+            .unwrap_or_else(|error| panic!("{error}\n{}", self.process.log()))
+            .into()
+    }
+
+    /// The names in `tools/list`.
+    pub async fn tools(&self) -> Vec<String> {
+        self.client.list_all_tools().await.unwrap().into_iter().map(|tool| tool.name.into_owned()).collect()
+    }
+
+    /// The questions since the last call of this.
+    pub fn questions(&self) -> Vec<String> {
+        std::mem::take(&mut self.heard.lock().unwrap().questions)
+    }
+
+    pub fn progress(&self) -> Vec<f64> {
+        self.heard.lock().unwrap().progress.clone()
+    }
+
+    /// Restores the newest change.
+    pub async fn undo(&self) -> Outcome {
+        let changes = self.call("list_changes", json!({})).await.json();
+        self.call("restore_change", json!({"id": changes["changes"][0]["id"]})).await
+    }
+}
+
+/// A tool's result.
+pub struct Outcome {
+    pub failed: bool,
+    /// The first block of text.
+    pub body: String,
+    /// All of them.
+    pub text: String,
+    pub result: Value,
+}
+
+impl From<CallToolResult> for Outcome {
+    fn from(result: CallToolResult) -> Self {
+        let texts: Vec<_> = result.content.iter().filter_map(|block| Some(block.as_text()?.text.clone())).collect();
+        Self {
+            failed: result.is_error == Some(true),
+            body: texts.first().cloned().unwrap_or_default(),
+            text: texts.join("\n"),
+            result: json!(result),
+        }
+    }
+}
+
+impl Outcome {
+    #[track_caller]
+    pub fn ok(self) -> Self {
+        assert!(!self.failed, "{}", self.text);
+        self
+    }
+
+    #[track_caller]
+    pub fn json(self) -> Value {
+        let body = self.ok().body;
+        serde_json::from_str(&body).unwrap_or_else(|_| panic!("no JSON: {body}"))
+    }
+
+    /// Asserts an error result that holds these words.
+    #[track_caller]
+    pub fn fails(self, words: &str) -> Self {
+        assert!(self.failed, "it succeeded: {}", self.text);
+        super::holds(&self.text, words);
+        self
+    }
+}
