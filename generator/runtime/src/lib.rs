@@ -6,7 +6,9 @@
 
 pub mod digest;
 pub mod jq;
+pub mod listed;
 pub mod rules;
+pub mod schema;
 #[cfg(feature = "source")]
 pub mod source;
 pub mod table;

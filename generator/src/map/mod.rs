@@ -5,7 +5,6 @@ mod arguments;
 mod class;
 mod composed;
 mod licence;
-mod listed;
 pub(crate) mod naming;
 mod undo;
 
@@ -215,7 +214,7 @@ pub fn map(spec: &Spec, name: String, lock: Option<&Lock>) -> Result<Api> {
     }
     all.par_iter_mut()
         .filter(|tool| !tool.hidden)
-        .for_each(|tool| tool.listed = listed::listed(&tool.schema, &model.table, tool.pages));
+        .for_each(|tool| tool.listed = portwright_runtime::listed::listed(&tool.schema, &model.table, tool.pages));
     rules.scoped = all.iter().any(|tool| tool.rules.arguments.values().any(|argument| argument.scoped));
 
     let mut warnings: Vec<_> = spec.warnings.iter().cloned().chain(model.warnings).collect();

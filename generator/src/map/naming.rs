@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use deunicode::deunicode;
 use heck::ToSnakeCase;
 use portwright_runtime::digest::sha256;
+pub use portwright_runtime::schema::is_key;
 use portwright_runtime::text::pieces;
 
 /// Leaves room for a client's prefix.
@@ -45,11 +46,6 @@ pub fn unique(wanted: &str, method: &str, path: &str, taken: &mut HashSet<String
 pub fn is_tool_name(name: &str) -> bool {
     (1..=LONGEST_TOOL).contains(&name.len())
         && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
-}
-
-/// Whether every client takes this as the key of a property.
-pub fn is_key(name: &str) -> bool {
-    (1..=64).contains(&name.len()) && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.-".contains(&byte))
 }
 
 /// A free key for a parameter: `filter[id]` is `filter_id`, and a second `id` is `id_query`.

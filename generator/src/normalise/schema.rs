@@ -3,8 +3,9 @@
 //! The dialect has `type`, `enum`, bounds, `properties`, `required`, `additionalProperties`, `items`, `anyOf`, and
 //! a `$ref` that is a name in one shared table. `allOf` is merged, and remains only for a second union.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
+pub use portwright_runtime::schema::{Table, list, types};
 use portwright_runtime::text::plain;
 use serde_json::{Map, Value, json};
 
@@ -19,24 +20,6 @@ const BOUNDS: [&str; 8] =
 const TYPES: [&str; 7] = ["string", "number", "integer", "boolean", "array", "object", "null"];
 
 type Schema = Map<String, Value>;
-
-/// The shared schemas of an API, by name.
-#[derive(Default)]
-pub struct Table(pub BTreeMap<String, Value>);
-
-impl Table {
-    pub fn resolve<'a>(&'a self, schema: &'a Value) -> &'a Value {
-        schema["$ref"].as_str().and_then(|name| self.0.get(name)).unwrap_or(schema)
-    }
-}
-
-pub fn list<'a>(schema: &'a Value, keyword: &str) -> &'a [Value] {
-    schema[keyword].as_array().map_or(&[], Vec::as_slice)
-}
-
-pub fn types(schema: &Value) -> Vec<&str> {
-    schema["type"].as_str().into_iter().chain(list(schema, "type").iter().filter_map(Value::as_str)).collect()
-}
 
 /// How a model gives a file.
 pub fn file() -> Value {

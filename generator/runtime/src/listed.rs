@@ -3,12 +3,11 @@
 //! It has no `$ref`, no type array, no `const` and no numeric `enum`; every array has `items`, every key is
 //! legal, and it fits in 5,000 bytes. The full schema still checks the arguments.
 
-use portwright_runtime::table::ABRIDGED;
-use portwright_runtime::text::{clip, plain};
 use serde_json::{Map, Value, json};
 
-use super::naming::is_key;
-use crate::normalise::schema::{Table, list, types};
+use crate::schema::{Table, is_key, list, types};
+use crate::table::ABRIDGED;
+use crate::text::{clip, plain};
 
 const LARGEST: usize = 4800;
 
@@ -192,7 +191,9 @@ impl<'a> View<'a> {
 /// The listed schema of a tool, as JSON. With `pages`, it offers `max_pages`.
 pub fn listed(schema: &Value, table: &Table, pages: bool) -> String {
     let finish = |mut view: Value, abridged: bool| {
-        view["properties"]["jq"] = json!({"type": "string", "description": "jq filter to trim the result"});
+        if view["properties"].get("jq").is_none() {
+            view["properties"]["jq"] = json!({"type": "string", "description": "jq filter to trim the result"});
+        }
         if pages && schema["properties"].get("max_pages").is_none() {
             view["properties"]["max_pages"] = json!({"type": "integer", "description": "Gather up to this many pages"});
         }

@@ -1,0 +1,31 @@
+//! Reads schemas in the one dialect that the generator writes and a server checks.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+/// Shared schemas, by the name that a `$ref` gives.
+#[derive(Default)]
+pub struct Table(pub BTreeMap<String, Value>);
+
+impl Table {
+    /// The schema that a `$ref` names, or `schema` itself.
+    pub fn resolve<'a>(&'a self, schema: &'a Value) -> &'a Value {
+        schema["$ref"].as_str().and_then(|name| self.0.get(name)).unwrap_or(schema)
+    }
+}
+
+/// The array under a keyword, or nothing.
+pub fn list<'a>(schema: &'a Value, keyword: &str) -> &'a [Value] {
+    schema[keyword].as_array().map_or(&[], Vec::as_slice)
+}
+
+/// The types that a schema names.
+pub fn types(schema: &Value) -> Vec<&str> {
+    schema["type"].as_str().into_iter().chain(list(schema, "type").iter().filter_map(Value::as_str)).collect()
+}
+
+/// Whether every client accepts this as a property's key.
+pub fn is_key(name: &str) -> bool {
+    (1..=64).contains(&name.len()) && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.-".contains(&byte))
+}
