@@ -10,6 +10,7 @@ use crate::table::ABRIDGED;
 use crate::text::{clip, plain};
 
 const LARGEST: usize = 4800;
+const DEEPEST: usize = 16;
 
 /// From the fullest view to the barest: levels of objects, and bytes of prose at the top and further down.
 const VIEWS: [(usize, usize, usize); 8] =
@@ -22,8 +23,8 @@ struct View<'a> {
     /// Fewer bytes than the view has so far. Past the limit, the view is given up.
     spent: usize,
     abridged: bool,
-    /// The definitions being inlined, so that one which holds itself ends.
-    open: Vec<&'a str>,
+    /// The schemas being inlined, with their names, so that one which holds itself ends.
+    open: Vec<Option<&'a str>>,
 }
 
 impl<'a> View<'a> {
@@ -33,10 +34,10 @@ impl<'a> View<'a> {
             return None;
         }
         let (schema, name) = (self.table.resolve(given), given["$ref"].as_str());
-        let repeats = name.is_some_and(|name| self.open.contains(&name));
-        self.open.extend(name);
-        let view = self.inlined(given, schema, level, repeats || self.open.len() > 12);
-        self.open.truncate(self.open.len() - usize::from(name.is_some()));
+        let repeats = name.is_some() && self.open.contains(&name);
+        self.open.push(name);
+        let view = self.inlined(given, schema, level, repeats || self.open.len() > DEEPEST);
+        self.open.pop();
         view
     }
 
@@ -58,7 +59,11 @@ impl<'a> View<'a> {
                     distinct.extend((!distinct.contains(&shown)).then_some(shown));
                 }
                 match &mut distinct[..] {
-                    [Value::Object(only)] => view.append(only),
+                    [Value::Object(only)] => {
+                        // Its description may hold its choices.
+                        remarks.extend(only.shift_remove("description").map(|text| plain(&text).into_owned()));
+                        view.append(only);
+                    }
                     _ => drop(view.insert("anyOf".into(), distinct.into())),
                 }
             }
@@ -112,9 +117,7 @@ impl<'a> View<'a> {
         let limit = self.text[usize::from(level > 2)];
         let prose =
             given.get("description").or(schema.get("description")).and_then(Value::as_str).filter(|_| limit > 0);
-        let prose = prose
-            .map(|text| clip(text, limit).into_owned())
-            .or_else(|| Some(view.shift_remove("description")?.as_str()?.to_owned()));
+        let prose = prose.map(|text| clip(text, limit).into_owned());
         remarks.extend((nullable && level > 1 && self.text[0] > 0).then(|| "May be null.".to_owned()));
         let description = prose.into_iter().chain(remarks).collect::<Vec<_>>().join(" ");
         self.spent += description.len() + choices.len().min(16) * 3;
@@ -159,9 +162,9 @@ impl<'a> View<'a> {
                 // Branches that each fix one value of a tag together allow them all.
                 if let Some(Value::Array(choices)) = first.get_mut("enum") {
                     choices.extend(
-                        list(field, "enum")
+                        list(self.table.resolve(field), "enum")
                             .iter()
-                            .filter(|choice| choice.is_string() && !choices.contains(choice))
+                            .filter(|choice| choice.is_string() && *choice != "" && !choices.contains(choice))
                             .cloned()
                             .collect::<Vec<_>>(),
                     );

@@ -23,13 +23,35 @@ pub struct Broken {
     pub forbidden: bool,
 }
 
-/// Keys whose values are data, in which a `$ref` is no reference. Under `properties` they are only names.
-pub fn holds_data(parent: &str, key: &str) -> bool {
-    let names =
-        matches!(parent, "properties" | "schemas" | "definitions" | "$defs" | "responses" | "parameters" | "headers");
-    !names
-        && (matches!(key, "example" | "examples" | "default" | "enum" | "const")
-            || (key.starts_with("x-") && key != "x-ms-paths"))
+/// What the keys of a mapping are, which tells a reference from data that looks like one.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Keys {
+    /// The top of a file: keywords, or the names of whatever its author shares from there.
+    Top,
+    Keywords,
+    /// Names that an author chose, as under `properties`.
+    Names,
+    Discriminator,
+    /// A discriminator's values, each with a schema's name or a reference.
+    Tags,
+}
+
+impl Keys {
+    /// Those of the mapping under `key`, or `None` if that is data.
+    pub fn under(self, key: &str) -> Option<Self> {
+        match (self, key) {
+            (Self::Names, _) => Some(Self::Keywords),
+            (Self::Discriminator, "mapping") => Some(Self::Tags),
+            (_, "discriminator") => Some(Self::Discriminator),
+            (_, "properties" | "patternProperties" | "$defs" | "definitions" | "schemas" | "parameters")
+            | (_, "responses" | "headers" | "requestBodies" | "securitySchemes" | "pathItems" | "mediaTypes") => {
+                Some(Self::Names)
+            }
+            (Self::Top, _) => Some(Self::Keywords),
+            (_, "example" | "examples" | "default" | "enum" | "const" | "links") => None,
+            _ => (!key.starts_with("x-")).then_some(Self::Keywords),
+        }
+    }
 }
 
 /// The value that a local reference names.
@@ -73,14 +95,14 @@ pub fn bundle(document: &mut Value, root: &Source, allow_external: bool) -> Hash
         anchors: HashSet::new(),
         broken: HashMap::new(),
     };
-    bundler.walk(document, "", root, "");
+    bundler.walk(document, Keys::Top, root, "");
     let mut files = Vec::new();
     while let Some((source, file)) =
         bundler.files.get_mut(files.len()).map(|(source, file)| (source.clone(), file.take()))
     {
         files.push(file);
         let at = files.len() - 1;
-        bundler.walk(&mut files[at], "", &source, &format!("/{FILES}/{at}"));
+        bundler.walk(&mut files[at], Keys::Top, &source, &format!("/{FILES}/{at}"));
     }
     if !files.is_empty() {
         document[FILES] = files.into();
@@ -102,6 +124,11 @@ pub fn bundle(document: &mut Value, root: &Source, allow_external: bool) -> Hash
     bundler.broken
 }
 
+/// Whether a discriminator's target is a schema's name, and no reference.
+fn is_name(target: &str) -> bool {
+    !target.contains(['#', '/']) && ![".json", ".yaml", ".yml"].iter().any(|ending| target.ends_with(ending))
+}
+
 fn canonical(source: &Source) -> Source {
     match source {
         Source::File(path) => Source::File(path.canonicalize().unwrap_or_else(|_| path.clone())),
@@ -110,21 +137,20 @@ fn canonical(source: &Source) -> Source {
 }
 
 impl Bundler<'_> {
-    fn walk(&mut self, value: &mut Value, parent: &str, source: &Source, prefix: &str) {
+    fn walk(&mut self, value: &mut Value, keys: Keys, source: &Source, prefix: &str) {
         match value {
-            Value::Array(items) => items.iter_mut().for_each(|item| self.walk(item, "", source, prefix)),
+            Value::Array(items) => items.iter_mut().for_each(|item| self.walk(item, Keys::Keywords, source, prefix)),
             Value::Object(members) => {
                 for (key, member) in members {
                     match (key.as_str(), member) {
                         ("$ref", Value::String(reference)) => self.rewrite(reference, source, prefix),
                         ("$anchor", Value::String(name)) => drop(self.anchors.insert(name.clone())),
-                        (_, Value::String(reference)) if parent == "mapping" && reference.contains(['#', '/']) => {
+                        (_, Value::String(reference)) if keys == Keys::Tags && !is_name(reference) => {
                             self.rewrite(reference, source, prefix)
                         }
-                        (key, member) if !holds_data(parent, key) => {
-                            self.walk(member, if parent == "properties" { "" } else { key }, source, prefix)
+                        (key, member) => {
+                            keys.under(key).into_iter().for_each(|keys| self.walk(member, keys, source, prefix))
                         }
-                        _ => {}
                     }
                 }
             }

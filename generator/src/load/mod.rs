@@ -2,10 +2,10 @@
 
 pub(crate) mod bundle;
 mod overlay;
-mod parse;
+pub(crate) mod parse;
 pub(crate) mod source;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use serde_json::Value;
@@ -70,9 +70,7 @@ pub fn load(sources: &[Source], options: &Options) -> Result<Spec> {
     let mut spec = loaded.next().unwrap_or_else(|| Err(Error::new("no spec was given")))?;
     let mut others = loaded.collect::<Result<Vec<_>>>()?;
     if !others.is_empty() {
-        for part in others.iter_mut().chain([&mut spec]) {
-            part.documents[0].group = Some(part.documents[0].spec.stem());
-        }
+        name_groups([&mut spec].into_iter().chain(&mut others).map(|part| &mut part.documents[0]).collect());
         (spec.lock_path, spec.overlay_lock, spec.lock_applies) = (None, None, false);
     }
     let of_group = Options { allow_external: options.allow_external, ..Options::default() };
@@ -91,6 +89,21 @@ pub fn load(sources: &[Source], options: &Options) -> Result<Spec> {
             .at(&sources[0])?;
     }
     Ok(spec)
+}
+
+/// By the first that tells them all apart: their files, their folders, their titles, or their order.
+fn name_groups(documents: Vec<&mut Document>) {
+    let namings: [fn(&Document) -> String; 3] = [
+        |document| document.spec.stem(),
+        |document| document.spec.to_string().rsplit(['/', '\\']).nth(1).unwrap_or_default().to_owned(),
+        |document| document.json["info"]["title"].as_str().unwrap_or_default().to_owned(),
+    ];
+    let naming = namings.into_iter().find(|naming| {
+        documents.iter().map(|document| naming(document)).collect::<HashSet<_>>().len() == documents.len()
+    });
+    for (number, document) in (1..).zip(documents) {
+        document.group = Some(naming.map_or_else(|| format!("group_{number}"), |naming| naming(document)));
+    }
 }
 
 fn one(spec: &Source, options: &Options) -> Result<Spec> {

@@ -50,6 +50,12 @@ pub fn parse(bytes: &[u8], name: &str) -> Result<Value> {
     Err(Error::new(error).hint(hint).at(name))
 }
 
+/// The number of values in `value`.
+pub fn size(value: &Value) -> usize {
+    let members = value.as_object().into_iter().flat_map(Map::values);
+    1 + members.chain(value.as_array().into_iter().flatten()).map(size).sum::<usize>()
+}
+
 fn yaml(text: &str, budget: impl Fn() -> Shared) -> Result<Value, String> {
     let mut open = text.bytes().scan(0, |open, byte| {
         *open = (*open + i64::from(matches!(byte, b'[' | b'{')) - i64::from(matches!(byte, b']' | b'}'))).max(0);

@@ -119,9 +119,7 @@ impl Context<'_> {
                 .for_each(|text| schema["description"] = text);
         }
         own.description.iter().for_each(|text| schema["description"] = text.as_str().into());
-        rules
-            .secrets
-            .extend((own.secret || self.table.resolve(schema)["format"] == "password").then(|| name.to_owned()));
+        rules.secrets.extend((own.secret || self.is_password(schema)).then(|| name.to_owned()));
     }
 
     pub fn arguments(&self, operation: &mut Operation, rules: &mut OperationRules) -> Result<Arguments> {
@@ -252,13 +250,17 @@ impl Context<'_> {
         Ok(())
     }
 
+    /// It may be one branch of a union, as when it is nullable.
+    fn is_password(&self, schema: &Value) -> bool {
+        let mut parts = [schema].into_iter().chain(list(self.table.resolve(schema), "anyOf"));
+        parts.any(|part| part["format"] == "password" || self.table.resolve(part)["format"] == "password")
+    }
+
     /// The fields in the first levels of a body that the document marks as passwords.
     fn secrets(&self, schema: &Value, depth: usize, found: &mut Vec<String>) {
         let schema = self.table.resolve(schema);
         for (name, field) in schema["properties"].as_object().into_iter().flatten() {
-            found.extend(
-                (self.table.resolve(field)["format"] == "password" && !found.contains(name)).then(|| name.clone()),
-            );
+            found.extend((self.is_password(field) && !found.contains(name)).then(|| name.clone()));
             if depth < 2 {
                 self.secrets(field, depth + 1, found);
             }

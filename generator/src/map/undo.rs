@@ -84,6 +84,7 @@ fn one(write: Pair<'_>, (get, reader): Pair<'_>, put: Option<Pair<'_>>) -> Optio
     let written = body_shape(write, &[Encoding::Json, Encoding::Form]).filter(|_| operation.method != "DELETE");
     let put = put
         .filter(|(_, tool)| can_call(tool) && operation.method != "POST")
+        .filter(|(put, _)| put.body.as_ref().is_some_and(|body| !body.takes_unseen))
         .and_then(|put| Some((put.1, body_shape(put, &[Encoding::Json])?)));
     match get.shows.as_ref().filter(|shown| !shown.fields.is_empty()) {
         Some(shown) => {

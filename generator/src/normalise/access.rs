@@ -33,8 +33,10 @@ pub fn server(servers: &Value, source: &Source, variables: &mut BTreeMap<String,
         let known = variables.entry(key.clone()).or_insert_with(|| variable.clone());
         Some(variable.default.filter(|own| Some(own) != known.default.as_ref()).unwrap_or_else(|| format!("{{{key}}}")))
     });
-    let looks_like_host =
-        template.split('/').next().is_some_and(|first| first.contains('.') && !first.starts_with('.'));
+    // `api.example.com/v1` has lost its scheme, and `v1.0` is a relative path.
+    let labels: Vec<_> = template.split('/').next().unwrap_or_default().split('.').collect();
+    let looks_like_host = matches!(labels[..], [first, .., last]
+        if !first.is_empty() && (labels.len() > 2 || !last.starts_with(|c: char| c.is_ascii_digit())));
     Some(match source {
         _ if template.contains("://") || (template.starts_with('{') && !looks_like_host) => template,
         Source::Web(base) if !looks_like_host => base.join(&template).ok().map(|mut url| {

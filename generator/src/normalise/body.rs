@@ -7,7 +7,7 @@ use super::parameter::{Wire, flag, wire};
 use super::prose;
 use super::refs::Refs;
 use super::schema::{Schemas, Table, file, list, types};
-use super::shape::Shape;
+use super::shape::{Shape, takes_unseen};
 use crate::error::Result;
 
 pub struct Body {
@@ -18,6 +18,8 @@ pub struct Body {
     /// The fields that are not sent the usual way.
     pub fields: Vec<Wire>,
     pub shape: Option<Shape>,
+    /// It is a `PUT` that takes, at some depth, a field that the `GET` does not show.
+    pub takes_unseen: bool,
 }
 
 fn essence(media_type: &str) -> String {
@@ -52,11 +54,13 @@ fn is_file(table: &Table, schema: &Value) -> bool {
         || list(schema, "anyOf").iter().any(|branch| table.resolve(branch)["format"] == "binary")
 }
 
-/// `None` where there is nothing to send. `wanted` is the spec's choice of media type.
+/// `None` where there is nothing to send. `wanted` is the spec's choice of media type, and `shown` the
+/// schema of what a `GET` of the same path gives.
 pub fn body(
     raw: &Value,
     wanted: Option<&str>,
     method: &str,
+    shown: &Value,
     refs: &Refs<'_>,
     schemas: &mut Schemas<'_, '_>,
 ) -> Result<Option<Body>> {
@@ -135,6 +139,7 @@ pub fn body(
         schema,
         fields,
         shape,
+        takes_unseen: method == "PUT" && takes_unseen(refs, &media["schema"], shown),
     }))
 }
 

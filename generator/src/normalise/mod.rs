@@ -5,10 +5,12 @@ pub mod body;
 pub mod parameter;
 pub mod prose;
 mod refs;
+mod reply;
 pub mod schema;
 pub mod shape;
 mod swagger;
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, HashSet};
 
 use indexmap::IndexMap;
@@ -22,6 +24,7 @@ use self::refs::Refs;
 use self::schema::{Schemas, Table, list};
 use self::shape::Shape;
 use crate::error::{At, Error, Result};
+use crate::load::bundle::Keys;
 use crate::load::{Document, Spec};
 use crate::settings;
 
@@ -145,7 +148,7 @@ impl<'d> Reader<'_, 'd> {
     fn read(&mut self) -> Result<()> {
         let json = &self.document.json;
         let servers = if self.is_swagger() {
-            swagger::servers(json)
+            swagger::servers(json, &self.document.source)
         } else {
             json.get("servers").filter(|servers| servers[0].is_object()).cloned().unwrap_or(json!([{"url": "/"}]))
         };
@@ -297,20 +300,27 @@ impl<'d> Reader<'_, 'd> {
         {
             return Err(Error::new("this method cannot be sent"));
         }
-        let parts = [(lists[0], true), (lists[1], true), (&raw["requestBody"], true), (&raw["responses"], false)];
-        if let Some(broken) = parts.into_iter().find_map(|(part, needed)| self.refs.broken(part, needed)) {
+        let sent = [lists[0], lists[1], &raw["requestBody"]];
+        let in_request = sent.into_iter().find_map(|part| self.refs.broken(part, Keys::Keywords, true));
+        if let Some(broken) = in_request.or_else(|| self.refs.broken(&raw["responses"], Keys::Names, false)) {
             return Err(broken.error.clone());
         }
         let mut declared = IndexMap::new();
-        for parameter in lists.into_iter().filter_map(Value::as_array).flatten() {
-            let parameter = self.refs.follow(parameter)?;
-            let name = plain(&parameter["name"]);
+        for written in lists.into_iter().filter_map(Value::as_array).flatten() {
+            let target = self.refs.follow(written)?;
+            let (name, mut parameter) = (plain(&target["name"]), Cow::Borrowed(target));
+            for key in ["description", settings::KEY]
+                .into_iter()
+                .filter(|_| written.get("$ref").is_some() && target.is_object())
+            {
+                written.get(key).into_iter().for_each(|own| parameter.to_mut()[key] = own.clone());
+            }
             declared.insert(
-                (parameter["in"].as_str(), if parameter["in"] == "header" { name.to_lowercase().into() } else { name }),
+                (target["in"].as_str(), if target["in"] == "header" { name.to_lowercase().into() } else { name }),
                 parameter,
             );
         }
-        let mut declared: Vec<_> = declared.into_values().collect();
+        let mut declared: Vec<&Value> = declared.values().map(|parameter| &**parameter).collect();
         let mut body = raw.get("requestBody").map(|body| self.refs.follow(body)).transpose()?;
         let lifted;
         if self.is_swagger() {
@@ -319,27 +329,17 @@ impl<'d> Reader<'_, 'd> {
         }
         let parameters =
             declared.into_iter().map(|raw| parameter::parameter(raw, &mut self.schemas)).collect::<Result<_>>()?;
+        let shown = reply::schema(self.refs, reply::usual(self.refs, of_item("get")));
         let body = body
-            .map(|body| body::body(body, own.media_type.as_deref(), method, self.refs, &mut self.schemas))
+            .map(|body| body::body(body, own.media_type.as_deref(), method, shown, self.refs, &mut self.schemas))
             .transpose()?
             .flatten();
-
-        let responses =
-            raw["responses"].as_object().into_iter().flatten().filter(|(status, _)| status.starts_with('2'));
-        let replies: Vec<_> = responses
-            .map(|(_, reply)| reply)
-            .chain(raw["responses"].get("default"))
-            .filter_map(|reply| self.refs.follow(reply).ok())
-            .collect();
-        let reply = replies.first().copied().unwrap_or(&Value::Null);
-        let content = || reply["content"].as_object().into_iter().flatten();
+        let reply = reply::usual(self.refs, raw);
         let produced = if self.is_swagger() {
             swagger::media_types(&self.document.json, raw, "produces")
         } else {
-            content().map(|(media, _)| media.as_str()).collect()
+            reply["content"].as_object().into_iter().flatten().map(|(media, _)| media.as_str()).collect()
         };
-        let shown =
-            content().find(|(media, _)| body::is_json(media)).map_or(&reply["schema"], |(_, media)| &media["schema"]);
         let text = |key: &str| raw.get(key).unwrap_or(of_item(key));
         let servers = [&raw["servers"], of_item("servers")].into_iter().find(|servers| servers[0].is_object());
         Ok(Operation {
@@ -356,27 +356,12 @@ impl<'d> Reader<'_, 'd> {
             security: access::security(&raw["security"], &mut self.scopes),
             parameters,
             body,
-            accept: accept(&produced),
+            accept: reply::accept(&produced),
             shows: (method == "GET" && has_writes).then(|| Shape::of(self.refs, shown)).flatten(),
             links: reply["headers"]
                 .as_object()
                 .is_some_and(|headers| headers.keys().any(|name| name.eq_ignore_ascii_case("link"))),
             settings: own,
         })
-    }
-}
-
-/// JSON if the operation offers it, and else whatever it does offer.
-fn accept(produced: &[&str]) -> String {
-    let sendable: Vec<_> =
-        produced.iter().copied().filter(|media| media.contains('/') && !media.contains(char::is_control)).collect();
-    let json = sendable
-        .iter()
-        .filter(|media| body::is_json(media) && !media.contains('*'))
-        .min_by_key(|media| **media != "application/json");
-    match json {
-        Some(media) => (*media).to_owned(),
-        None if sendable.is_empty() || sendable.contains(&"*/*") => "application/json, */*;q=0.8".to_owned(),
-        None => sendable.join(", "),
     }
 }

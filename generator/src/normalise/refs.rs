@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::error::{Error, Result};
 use crate::load::Document;
-use crate::load::bundle::{Broken, holds_data, lookup};
+use crate::load::bundle::{Broken, Keys, lookup};
 
 const LONGEST_CHAIN: usize = 1000;
 
@@ -62,22 +62,21 @@ impl<'d> Refs<'d> {
     }
 
     /// The first broken reference that `start` reaches. One that is only forbidden counts if it is `needed`.
-    pub fn broken(&self, start: &'d Value, needed: bool) -> Option<&'d Broken> {
+    pub fn broken(&self, start: &'d Value, keys: Keys, needed: bool) -> Option<&'d Broken> {
         if self.document.broken.is_empty() {
             return None;
         }
-        let (mut pending, mut seen, mut sound) = (vec![("", start)], HashSet::new(), self.sound.borrow_mut());
-        while let Some((parent, value)) = pending.pop() {
-            pending.extend(value.as_array().into_iter().flatten().map(|item| ("", item)));
+        let (mut pending, mut seen, mut sound) = (vec![(keys, start)], HashSet::new(), self.sound.borrow_mut());
+        while let Some((keys, value)) = pending.pop() {
+            pending.extend(value.as_array().into_iter().flatten().map(|item| (Keys::Keywords, item)));
             for (key, member) in value.as_object().into_iter().flatten() {
                 match member.as_str().filter(|_| key == "$ref") {
                     Some(reference) if sound.contains(&(reference, needed)) || !seen.insert((reference, needed)) => {}
                     Some(reference) => match self.document.broken.get(reference) {
                         Some(broken) if needed || !broken.forbidden => return Some(broken),
-                        _ => pending.extend(self.target(reference).map(|target| ("", target))),
+                        _ => pending.extend(self.target(reference).map(|target| (Keys::Keywords, target))),
                     },
-                    None if holds_data(parent, key) || (parent.is_empty() && key == "links") => {}
-                    None => pending.push((if parent == "properties" { "" } else { key }, member)),
+                    None => pending.extend(keys.under(key).map(|keys| (keys, member))),
                 }
             }
         }

@@ -3,8 +3,9 @@
 //! The dialect has `type`, `enum`, bounds, `properties`, `required`, `additionalProperties`, `items`, `anyOf`, and
 //! a `$ref` that is a name in one shared table. `allOf` is merged, and remains only for a second union.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
+use indexmap::{IndexMap, IndexSet};
 pub use portwright_runtime::schema::{Table, list, types};
 use portwright_runtime::text::plain;
 use serde_json::{Map, Value, json};
@@ -12,9 +13,10 @@ use serde_json::{Map, Value, json};
 use super::prose;
 use super::refs::Refs;
 use crate::error::{Error, Result};
+use crate::load::parse::size;
 
 const DEEPEST_INHERITANCE: usize = 200;
-const MOST_MERGED_VALUES: usize = 20_000_000;
+const MOST_MERGED_VALUES: usize = 5_000_000;
 const BOUNDS: [&str; 8] =
     ["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "minLength", "maxLength", "minItems", "maxItems"];
 const TYPES: [&str; 7] = ["string", "number", "integer", "boolean", "array", "object", "null"];
@@ -31,22 +33,12 @@ pub struct Schemas<'a, 'd> {
     refs: &'a Refs<'d>,
     pub table: &'a mut Table,
     /// The name of each definition, by its address in the document. With `true`, of it and its subtypes.
-    names: HashMap<(*const Value, bool), String>,
+    names: IndexMap<(*const Value, bool), String>,
     pending: Vec<(String, &'d Value, bool)>,
     /// For each definition, the names of those that build on it with `allOf`.
     subtypes: Option<HashMap<*const Value, Vec<String>>>,
     depth: usize,
     merged: usize,
-}
-
-fn size(value: &Value) -> usize {
-    1 + value
-        .as_object()
-        .into_iter()
-        .flat_map(Map::values)
-        .chain(value.as_array().into_iter().flatten())
-        .map(size)
-        .sum::<usize>()
 }
 
 fn is_set(raw: &Value, keyword: &str) -> bool {
@@ -62,18 +54,31 @@ fn constrains(raw: &Value) -> bool {
         || raw["required"].is_array()
 }
 
+/// A part of an `allOf` that is there to describe the others, as 3.0 has no place for that beside a `$ref`.
+fn only_remarks(part: &Value) -> bool {
+    !constrains(part) && ["$ref", "allOf", "type"].iter().all(|key| part.get(key).is_none())
+}
+
 impl<'a, 'd> Schemas<'a, 'd> {
     pub fn new(refs: &'a Refs<'d>, table: &'a mut Table) -> Self {
-        Self { refs, table, names: HashMap::new(), pending: Vec::new(), subtypes: None, depth: 0, merged: 0 }
+        Self { refs, table, names: IndexMap::new(), pending: Vec::new(), subtypes: None, depth: 0, merged: 0 }
     }
 
     /// A request's schema. Every definition that it reaches is in the table afterwards.
     pub fn request(&mut self, raw: &Value) -> Result<Value> {
-        let schema = self.convert(raw, None)?;
-        while let Some((name, raw, with_subtypes)) = self.pending.pop() {
-            self.define(&name, raw, with_subtypes)?;
+        let known = self.names.len();
+        let schema = self.convert(raw, None).and_then(|schema| {
+            while let Some((name, raw, with_subtypes)) = self.pending.pop() {
+                self.define(&name, raw, with_subtypes)?;
+            }
+            Ok(schema)
+        });
+        // What is half made must not reach the next operation.
+        if schema.is_err() {
+            self.pending.clear();
+            self.names.drain(known..).for_each(|(_, name)| drop(self.table.0.remove(&name)));
         }
-        Ok(schema)
+        schema
     }
 
     /// The last reference of a chain of aliases, and the definition that it names.
@@ -82,7 +87,10 @@ impl<'a, 'd> Schemas<'a, 'd> {
         let mut last = reference;
         loop {
             let target = self.refs.target(last).unwrap_or(&Value::Null);
-            match target["$ref"].as_str().filter(|_| !constrains(target) && target.get("nullable").is_none()) {
+            match target["$ref"]
+                .as_str()
+                .filter(|_| !constrains(target) && target.get("nullable").or(target.get("allOf")).is_none())
+            {
                 Some(next) => last = next,
                 None => return Ok((last.to_owned(), target)),
             }
@@ -98,12 +106,12 @@ impl<'a, 'd> Schemas<'a, 'd> {
             .next()
             .unwrap_or_default()
             .replace(|c: char| !c.is_ascii_alphanumeric() && !"-_.".contains(c), "_");
-        let mut name = last.clone();
-        if self.table.0.contains_key(&name) {
-            name = format!("{last}.{}", self.table.0.len());
+        let mut name = last;
+        while name.is_empty() || self.table.0.contains_key(&name) {
+            name = format!("{name}.{}", self.table.0.len());
         }
         self.table.0.insert(name.clone(), Value::Null);
-        self.names.insert((target, with_subtypes), name.clone());
+        self.names.insert((std::ptr::from_ref(target), with_subtypes), name.clone());
         self.pending.push((name.clone(), target, with_subtypes));
         name
     }
@@ -114,17 +122,14 @@ impl<'a, 'd> Schemas<'a, 'd> {
             return Ok(());
         }
         if self.depth > DEEPEST_INHERITANCE {
-            return Err(Error::new(format_args!("`allOf` goes more than {DEEPEST_INHERITANCE} schemas deep")));
+            return Err(Error::new(format_args!("`allOf` goes past the limit of {DEEPEST_INHERITANCE} schemas deep")));
         }
         self.table.0.insert(name.to_owned(), json!({}));
         self.depth += 1;
         let schema = if with_subtypes { self.family(raw) } else { self.convert(raw, Some(name)) };
         self.depth -= 1;
-        if schema.is_err() {
-            self.pending.push((name.to_owned(), raw, with_subtypes));
-        }
-        self.table.0.insert(name.to_owned(), schema.as_ref().cloned().unwrap_or_default());
-        schema.map(drop)
+        self.table.0.insert(name.to_owned(), schema?);
+        Ok(())
     }
 
     /// A base with a discriminator stands for any of its subtypes, or for itself.
@@ -163,7 +168,7 @@ impl<'a, 'd> Schemas<'a, 'd> {
 
     /// A schema with no `$ref` at its top.
     fn inline(&mut self, raw: &Value) -> Result<Schema> {
-        let schema = match raw["$ref"].as_str() {
+        let schema = match raw["$ref"].as_str().filter(|_| !constrains(raw)) {
             Some(reference) => {
                 let (reference, target) = self.definition(reference)?;
                 let name = self.name(&reference, target, false);
@@ -175,7 +180,7 @@ impl<'a, 'd> Schemas<'a, 'd> {
         };
         if self.merged > MOST_MERGED_VALUES {
             return Err(Error::new(format_args!(
-                "`allOf` expands the document's schemas past {MOST_MERGED_VALUES} values"
+                "`allOf` expands the document's schemas past the limit of {MOST_MERGED_VALUES} values"
             )));
         }
         Ok(if let Value::Object(schema) = schema { schema } else { Schema::new() })
@@ -183,10 +188,18 @@ impl<'a, 'd> Schemas<'a, 'd> {
 
     /// `defining` is the name that the result will have. Such a result is never a mere `$ref`.
     fn convert(&mut self, raw: &Value, defining: Option<&str>) -> Result<Value> {
-        let nullable = is_set(raw, "nullable") || is_set(raw, "x-nullable");
-        let parts: Vec<_> =
-            list(raw, "allOf").iter().filter(|part| part.as_object().is_some_and(|part| !part.is_empty())).collect();
-        let alias = raw["$ref"].as_str().or_else(|| parts.first().filter(|_| parts.len() == 1)?["$ref"].as_str());
+        let marked = |raw: &Value| is_set(raw, "nullable") || is_set(raw, "x-nullable");
+        let nullable = marked(raw) || list(raw, "allOf").iter().any(|part| only_remarks(part) && marked(part));
+        let (remarks, parts): (Vec<_>, Vec<_>) = list(raw, "allOf").iter().partition(|part| only_remarks(part));
+        let mut schema = self.own_keywords(raw)?;
+        for remark in remarks {
+            self.own_keywords(remark)?.into_iter().for_each(|(key, value)| _ = schema.entry(key).or_insert(value));
+        }
+        let alias = match (raw["$ref"].as_str(), &parts[..]) {
+            (reference, []) => reference,
+            (None, [only]) if !constrains(only) => only["$ref"].as_str(),
+            _ => None,
+        };
         if let Some(reference) = alias.filter(|_| defining.is_none() && !constrains(raw)) {
             let (reference, target) = self.definition(reference)?;
             let is_base =
@@ -194,16 +207,17 @@ impl<'a, 'd> Schemas<'a, 'd> {
             if is_base {
                 self.name(&reference, target, false);
             }
-            let mut schema = json!({"$ref": self.name(&reference, target, is_base)});
+            let mut alias = json!({"$ref": self.name(&reference, target, is_base)});
             if nullable {
-                schema = json!({"anyOf": [schema, {"type": "null"}]});
+                alias = json!({"anyOf": [alias, {"type": "null"}]});
             }
-            let own = self.own_keywords(raw)?.into_iter().filter(|(key, _)| key == "description" || key == "default");
-            own.for_each(|(key, value)| schema[key] = value);
-            return Ok(schema);
+            // A password stays one, whatever definition it borrows.
+            let kept = |(key, value): &(String, Value)| key == "description" || key == "default" || value == "password";
+            schema.into_iter().filter(kept).for_each(|(key, value)| alias[key] = value);
+            return Ok(alias);
         }
-        let mut schema = self.own_keywords(raw)?;
-        for part in raw.get("$ref").map(|_| raw).into_iter().chain(parts) {
+        let own_reference = raw.get("$ref").map(|reference| json!({"$ref": reference}));
+        for part in own_reference.iter().chain(parts) {
             let mut part = self.inline(part)?;
             // A subtype that builds on the union which lists it must not become that union again.
             if part
@@ -252,9 +266,10 @@ impl<'a, 'd> Schemas<'a, 'd> {
                 ("format" | "pattern", Value::String(_)) => (keyword.as_str(), value.clone()),
                 ("default", _) if !value.is_null() => ("default", typed(value, &kinds)),
                 ("const", _) => ("enum", json!([typed(value, &kinds)])),
-                ("enum", Value::Array(choices)) if !choices.is_empty() => {
-                    ("enum", choices.iter().map(|choice| typed(choice, &kinds)).collect())
-                }
+                ("enum", Value::Array(choices)) if !choices.is_empty() => (
+                    "enum",
+                    choices.iter().map(|choice| typed(choice, &kinds)).collect::<IndexSet<_>>().into_iter().collect(),
+                ),
                 ("minimum", Value::Number(_)) if raw["exclusiveMinimum"] == true => ("exclusiveMinimum", value.clone()),
                 ("maximum", Value::Number(_)) if raw["exclusiveMaximum"] == true => ("exclusiveMaximum", value.clone()),
                 (bound, Value::Number(number))
@@ -294,9 +309,17 @@ impl<'a, 'd> Schemas<'a, 'd> {
                 ("anyOf" | "oneOf", Value::Array(branches)) if !branches.is_empty() => {
                     let mut converted =
                         branches.iter().map(|branch| self.convert(branch, None)).collect::<Result<Vec<_>>>()?;
-                    for (tag, reference) in tags(raw) {
-                        if let Some(at) = branches.iter().position(|branch| branch["$ref"] == reference) {
-                            converted[at]["description"] = format!("When {} is {tag}.", tag_name(raw)).into();
+                    let mapped = tags(raw);
+                    for (branch, schema) in
+                        branches.iter().zip(&mut converted).filter(|_| raw.get("discriminator").is_some())
+                    {
+                        let Some(reference) = branch["$ref"].as_str() else { continue };
+                        let own: Vec<_> =
+                            mapped.iter().filter(|(_, to)| to == reference).map(|(tag, _)| &**tag).collect();
+                        // Without a mapping, a schema's name is its tag.
+                        let implied = reference.strip_prefix("#/components/schemas/").map(str::to_owned);
+                        if let Some(tag) = (!own.is_empty()).then(|| own.join(" or ")).or(implied) {
+                            schema["description"] = format!("When {} is {tag}.", tag_name(raw)).into();
                         }
                     }
                     self.merge(&mut schema, Schema::from_iter([("anyOf".into(), converted.into())]), 0);
@@ -407,7 +430,7 @@ fn typed(value: &Value, kinds: &[&str]) -> Value {
 /// Settles what only the whole of a schema decides.
 fn finish(schema: &mut Value, nullable: bool) {
     let mut required = list(schema, "required").to_vec();
-    let mut seen = std::collections::HashSet::new();
+    let mut seen = HashSet::new();
     required.retain(|name| schema["properties"][&*plain(name)]["readOnly"] != true && seen.insert(name.clone()));
     let (is_union, is_array) = (schema.get("anyOf").is_some(), schema["type"] == "array");
     let mut kinds: Vec<Value> = types(schema).into_iter().map(Value::from).collect();

@@ -1,5 +1,7 @@
 //! The top-level fields of a request or a reply, which tell whether a read shows what a write sets.
 
+use std::collections::HashSet;
+
 use indexmap::IndexMap;
 use serde_json::Value;
 
@@ -60,6 +62,48 @@ fn kinds(refs: &Refs<'_>, raw: &Value, is_item: bool) -> u16 {
     if bits == 0 { ANY } else { bits }
 }
 
+fn is_secret(parts: &[&Value]) -> bool {
+    parts.iter().any(|part| part["writeOnly"] == true || part["format"] == "password" || part["x-ms-secret"] == true)
+}
+
+fn is_read_only(parts: &[&Value]) -> bool {
+    parts.iter().any(|part| part["readOnly"] == true)
+}
+
+/// Whether `written` has a nested field that `shown` lacks or keeps secret, so that putting back what was read
+/// would wipe it. Too much to compare counts as that too.
+pub fn takes_unseen<'a, 'd: 'a>(refs: &Refs<'d>, written: &'a Value, shown: &'a Value) -> bool {
+    const MOST_PAIRS: usize = 5000;
+    let (mut pending, mut seen) = (vec![(written, shown, 0)], HashSet::new());
+    while let Some((written, shown, depth)) = pending.pop() {
+        if !seen.insert([written, shown].map(std::ptr::from_ref)) {
+            continue;
+        }
+        let (written, shown) = (all_parts(refs, written), all_parts(refs, shown));
+        if is_read_only(&written) {
+            continue;
+        }
+        if seen.len() > MOST_PAIRS || is_secret(&written) || is_secret(&shown) {
+            return true;
+        }
+        for part in written {
+            for (name, field) in part["properties"].as_object().into_iter().flatten() {
+                match shown.iter().find_map(|part| part["properties"].get(name)) {
+                    Some(other) => pending.push((field, other, depth + 1)),
+                    // Where the read declares nothing at all, only the server can tell, from the item itself.
+                    None if depth > 0 && !is_read_only(&all_parts(refs, field)) => return true,
+                    None => pending.push((field, &Value::Null, depth)),
+                }
+            }
+            for keyword in ["items", "additionalProperties"].into_iter().filter(|keyword| part[keyword].is_object()) {
+                let other = shown.iter().find_map(|part| part.get(keyword));
+                pending.push((&part[keyword], other.unwrap_or(&Value::Null), depth));
+            }
+        }
+    }
+    false
+}
+
 impl Shape {
     /// `None` if the document says nothing of it.
     pub fn of(refs: &Refs<'_>, raw: &Value) -> Option<Self> {
@@ -68,12 +112,8 @@ impl Shape {
             shape.is_list |= types(part).contains(&"array");
             for (name, property) in part["properties"].as_object().into_iter().flatten() {
                 let marks = all_parts(refs, property);
-                let secret = marks.iter().any(|mark| mark["writeOnly"] == true || mark["format"] == "password");
-                let field = Field {
-                    kinds: kinds(refs, property, false),
-                    read_only: marks.iter().any(|mark| mark["readOnly"] == true),
-                    secret,
-                };
+                let secret = is_secret(&marks);
+                let field = Field { kinds: kinds(refs, property, false), read_only: is_read_only(&marks), secret };
                 let known = shape.fields.entry(name.clone()).or_insert(field);
                 *known = Field {
                     kinds: known.kinds | field.kinds,

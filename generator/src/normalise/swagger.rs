@@ -3,13 +3,18 @@
 use serde_json::{Map, Value, json};
 
 use super::schema::list;
+use crate::load::Source;
 
 /// Its `servers`. Without a host, the document's own location gives one.
-pub fn servers(document: &Value) -> Value {
+pub fn servers(document: &Value, source: &Source) -> Value {
     let schemes = list(document, "schemes");
     let scheme = if schemes.contains(&"http".into()) && !schemes.contains(&"https".into()) { "http" } else { "https" };
     let base = format!("/{}", document["basePath"].as_str().unwrap_or_default().trim_start_matches('/'));
     match document["host"].as_str().filter(|host| !host.is_empty()) {
+        // With no scheme given, it is the one that the document came by, though only on the document's own host.
+        Some(host) if schemes.is_empty() && matches!(source, Source::Web(url) if url.authority() == host) => {
+            json!([{"url": base}])
+        }
         Some(host) if host.contains("://") => json!([{"url": format!("{host}{base}")}]),
         Some(host) => json!([{"url": format!("{scheme}://{host}{base}")}]),
         None => json!([{"url": base}]),
