@@ -108,9 +108,10 @@ impl Credentials {
                 });
                 sources.collect::<Option<Vec<_>>>()
             });
-            // Where basic is one choice of several, `user:password` picks it and anything else does not.
+            // Where basic is one choice of several, `user:password` picks it. Anything else suits it only if the spec names the user.
             let pair = self.token.as_ref().is_some_and(|token| token.expose().contains(':'));
-            if let Some(set) = satisfied.min_by_key(|set| set.iter().any(|(scheme, _)| scheme.place == Place::Basic) != pair) {
+            let takes_pair = |scheme: &Scheme| scheme.place == Place::Basic && (pair || scheme.user.is_none());
+            if let Some(set) = satisfied.min_by_key(|set| set.iter().any(|(scheme, _)| takes_pair(scheme)) != pair) {
                 return Ok(Chosen(set, &self.secrets));
             }
         }
