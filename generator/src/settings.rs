@@ -52,6 +52,26 @@ impl<'de, T: DeserializeOwned> Deserialize<'de> for Switch<T> {
     }
 }
 
+/// A jq filter. It may be a list of pieces, so that a YAML anchor can share definitions between filters.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(untagged, expecting = "expected a jq filter, or a list of its pieces")]
+pub enum Filter {
+    /// The filter itself.
+    Whole(String),
+    /// Its pieces, in order.
+    Pieces(Vec<String>),
+}
+
+impl Filter {
+    /// The whole filter.
+    pub fn text(&self) -> String {
+        match self {
+            Self::Whole(text) => text.clone(),
+            Self::Pieces(pieces) => pieces.join("\n"),
+        }
+    }
+}
+
 /// Whether a flag may turn confirmation off.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -179,10 +199,10 @@ settings! {
         errors: BTreeMap<String, String>,
         input: Option<Value>,
         fixed: Map<String, Value>,
-        arguments: Option<String>,
+        arguments: Option<Filter>,
         read: Option<String>,
-        change: Option<String>,
-        jq: Option<String>,
+        change: Option<Filter>,
+        jq: Option<Filter>,
     }
 
     /// On an overlay's action.

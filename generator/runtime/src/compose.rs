@@ -60,6 +60,7 @@ pub async fn run(backend: &Backend, caller: &Caller, tool: &Op, rules: &Compose,
     if rules.read.is_some() && matches!(reply.status.as_u16(), 409 | 412) {
         reply.output.notes.push("Conflict: the resource changed after it was read, and nothing was overwritten. Read it again first.".into());
     }
-    reply.filter(&backend.spool, rules.jq.as_deref()).await?;
+    let program = rules.jq.as_ref().map(|program| crate::jq::binding(program, &given.into()));
+    reply.filter(&backend.spool, program.as_deref()).await?;
     Ok(reply)
 }

@@ -18,6 +18,11 @@ pub fn with_arguments(filter: &str) -> String {
     format!(".[1] as $arguments | .[0] | ({filter}\n)")
 }
 
+/// Gives a filter its `$arguments`, if it uses them. Its input, which may be a large file, stays as it is.
+pub fn binding(filter: &str, arguments: &serde_json::Value) -> String {
+    if filter.contains("$arguments") { format!("{arguments} as $arguments | ({filter}\n)") } else { filter.to_owned() }
+}
+
 fn compile(code: &str) -> Result<Filter<JustLut<Val>>, String> {
     let definitions = jaq_core::defs().chain(jaq_std::defs()).chain(jaq_json::defs());
     let functions = jaq_core::funs().chain(jaq_std::funs()).chain(jaq_json::funs());

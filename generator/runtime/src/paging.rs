@@ -165,6 +165,9 @@ fn next_page(backend: &Backend, op: &Op, arguments: &Arguments, reply: &Reply) -
         return None;
     }
     if let Some(paging) = &op.rules.paging {
+        if paging.unless.iter().any(|name| arguments.contains_key(name)) {
+            return None;
+        }
         let backwards = paging.backwards.as_ref().filter(|name| arguments.contains_key(*name));
         let position = position(op, paging, arguments, &reply.json()?, backwards.is_some())?;
         return Some(Next::Arguments([(backwards.unwrap_or(&paging.parameter).clone(), position)].into_iter().collect()));

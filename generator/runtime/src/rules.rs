@@ -225,6 +225,8 @@ rules! {
         default_size: Option<u64>,
         /// The argument that takes the position when a caller goes backwards, from the first item.
         backwards: Option<String>,
+        /// Arguments with which the position does not work, so that no next page is offered.
+        unless: Vec<String>,
         /// The number of the first page, if not 1.
         first: Option<u64>,
     }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::{Tool, naming};
 use crate::error::{At, Error, Result};
-use crate::settings::{Composed, Confirm};
+use crate::settings::{Composed, Confirm, Filter};
 
 pub fn check_filter(key: &str, filter: Option<&str>) -> Result<()> {
     filter.map_or(Ok(()), jq::check).map_err(|fault| Error::new(fault).hint("this is a jq filter")).at(key)
@@ -18,9 +18,9 @@ pub fn check(name: &str, spec: &Composed) -> Result<()> {
         let hint = "give it a name of up to 48 letters, digits and `_`, an `operation`, and `read` and `change` together or not at all";
         return Err(Error::new("this is no whole tool").hint(hint));
     }
-    check_filter("arguments", spec.arguments.as_deref())?;
-    check_filter("change", spec.change.as_deref().map(jq::with_arguments).as_deref())?;
-    check_filter("jq", spec.jq.as_deref())
+    check_filter("arguments", spec.arguments.as_ref().map(Filter::text).as_deref())?;
+    check_filter("change", spec.change.as_ref().map(|filter| jq::with_arguments(&filter.text())).as_deref())?;
+    check_filter("jq", spec.jq.as_ref().map(|filter| jq::binding(&filter.text(), &Value::Null)).as_deref())
 }
 
 /// The error says which operation the document lacks.
@@ -51,10 +51,10 @@ pub fn tool(name: &str, spec: &Composed, input: Option<Value>, tools: &[Tool]) -
     let compose = Compose {
         operation: operation.name.clone(),
         fixed: spec.fixed.clone(),
-        arguments: spec.arguments.clone(),
+        arguments: spec.arguments.as_ref().map(Filter::text),
         read: spec.read.clone(),
-        change: spec.change.clone(),
-        jq: spec.jq.clone(),
+        change: spec.change.as_ref().map(Filter::text),
+        jq: spec.jq.as_ref().map(Filter::text),
     };
     let rules = OperationRules {
         compose: Some(compose),
