@@ -1,4 +1,11 @@
 //! End-to-end tests: the real generator, the crates that it makes, real MCP clients, and APIs on loopback.
 
+mod credentials;
+mod discovery;
+mod gate;
+mod project;
+mod results;
 mod spine;
 mod support;
+mod undo;
+mod wire;

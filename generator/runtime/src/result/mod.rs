@@ -74,7 +74,7 @@ impl Output {
             (Payload::Memory(bytes), Form::Image(kind)) if !empty && bytes.len() as u64 <= LARGEST_IMAGE => {
                 ContentBlock::image(BASE64_STANDARD.encode(bytes), format!("image/{kind}"))
             }
-            (Payload::Memory(bytes), form) if empty || (form == Form::Text && bytes.len() <= INLINE_LIMIT && is_text(&bytes)) => {
+            (Payload::Memory(bytes), form) if empty || (form == Form::Text && bytes.len() <= INLINE_LIMIT && is_text(&bytes, true)) => {
                 ContentBlock::text(String::from_utf8_lossy(&bytes))
             }
             (payload, form) => match store(spool, payload, form).await {
@@ -92,9 +92,9 @@ pub fn refusal(error: Error) -> CallToolResult {
     CallToolResult::error(vec![ContentBlock::text(clip(&error.to_string(), INLINE_LIMIT / 3))])
 }
 
-/// The end may be half a character, as when these are only the first bytes.
-fn is_text(bytes: &[u8]) -> bool {
-    memchr::memchr(0, bytes).is_none() && std::str::from_utf8(bytes).err().is_none_or(|error| error.error_len().is_none())
+/// Unless the bytes are the `whole`, their end may be half a character.
+fn is_text(bytes: &[u8], whole: bool) -> bool {
+    memchr::memchr(0, bytes).is_none() && std::str::from_utf8(bytes).err().is_none_or(|error| !whole && error.error_len().is_none())
 }
 
 fn read_part(path: &Path, offset: u64, length: u64) -> io::Result<Vec<u8>> {
@@ -110,7 +110,7 @@ async fn store(spool: &Spool, payload: Payload, form: Form) -> Result<Value> {
         Payload::File(file, _) => read_part(file.path(), 0, INLINE_LIMIT as u64).during("cannot read the spool")?,
     };
     let extension = match &form {
-        Form::Text if !is_text(&start) => "bin",
+        Form::Text if !is_text(&start, payload.len() == start.len() as u64) => "bin",
         Form::Text if start.trim_ascii_start().first().is_some_and(|first| b"[{\"".contains(first)) => "json",
         Form::Text => "txt",
         Form::Image(kind) => kind,
