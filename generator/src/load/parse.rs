@@ -40,11 +40,19 @@ pub fn parse(bytes: &[u8], name: &str) -> Result<Value> {
             Err(error) => format!("bad YAML: {error}"),
         },
     };
+    let starts_a_line = |start: &str| text.lines().any(|line| line.trim_start_matches(' ').starts_with(start));
     let hint = match &error {
         text if text.contains("recursion limit") => "a document may nest 128 levels deep; use `$ref` for more",
         text if text.contains("limit") => "aliases may expand a document to 20 times its size; use `$ref` for more",
         text if text.contains("twice") => "keep one of the two",
+        _ if text.trim_start().starts_with("```") => "take away the Markdown fence around the document",
+        _ if text.trim_start().starts_with('<') => {
+            "this is HTML or XML; a page that shows a spec links to the raw file"
+        }
+        _ if starts_a_line("// ") => "neither JSON nor YAML has `//` comments, so take them out",
         text if text.starts_with("bad JSON") => "look for a missing or extra comma, quote or bracket there",
+        _ if starts_a_line("\t") => "YAML is indented with spaces, and this has tabs",
+        _ if starts_a_line("\u{a0}") || text.contains(":\u{a0}") => "replace its no-break spaces with plain ones",
         _ => "check the indentation (spaces, not tabs) and the quotes there",
     };
     Err(Error::new(error).hint(hint).at(name))

@@ -3,7 +3,7 @@
 use portwright_runtime::table::{Encoding, Location, Style};
 use serde_json::{Value, json};
 
-use super::parameter::{Wire, flag, wire};
+use super::parameter::{Wire, is_set, wire};
 use super::prose;
 use super::refs::Refs;
 use super::schema::{Schemas, Table, file, list, types};
@@ -133,7 +133,7 @@ pub fn body(
     }
     let shape = matches!(method, "PUT" | "PATCH" | "POST").then(|| Shape::of(refs, &media["schema"])).flatten();
     Ok(Some(Body {
-        required: flag(&raw["required"]) == Some(true),
+        required: is_set(raw, "required"),
         encoding,
         media_type: media_type.to_owned(),
         schema,

@@ -2,6 +2,7 @@
 
 mod access;
 pub mod body;
+mod keywords;
 pub mod parameter;
 pub mod prose;
 mod refs;
@@ -351,7 +352,7 @@ impl<'d> Reader<'_, 'd> {
             description: prose::clean(text("description"), 3000),
             group: self.document.group.clone(),
             tag: list(raw, "tags").first().map(|tag| plain(tag).into_owned()),
-            deprecated: raw["deprecated"] == true,
+            deprecated: parameter::is_set(raw, "deprecated"),
             server: servers.and_then(|servers| self.server(servers)),
             security: access::security(&raw["security"], &mut self.scopes),
             parameters,

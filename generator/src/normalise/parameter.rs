@@ -34,8 +34,17 @@ pub struct Parameter {
     pub settings: Option<Value>,
 }
 
+/// A boolean, also in quotes or as YAML 1.1 spells it.
 pub fn flag(value: &Value) -> Option<bool> {
-    plain(value).parse().ok()
+    value.as_bool().or_else(|| match value.as_str()?.to_lowercase().as_str() {
+        "true" | "yes" | "on" => Some(true),
+        "false" | "no" | "off" => Some(false),
+        _ => None,
+    })
+}
+
+pub fn is_set(raw: &Value, keyword: &str) -> bool {
+    flag(&raw[keyword]) == Some(true)
 }
 
 /// Reads `in`, `style` and `explode` through `openapiv3`, which knows what may go together. It is given only
@@ -50,8 +59,7 @@ pub fn wire(name: &str, place: &str, raw: &Value) -> Result<Wire> {
         ("query" | "cookie", Some("simple")) => (None, Some(Style::Form)),
         (_, style) => (style, None),
     };
-    let mut slim =
-        json!({"name": name, "in": place, "schema": {}, "allowReserved": flag(&raw["allowReserved"]) == Some(true)});
+    let mut slim = json!({"name": name, "in": place, "schema": {}, "allowReserved": is_set(raw, "allowReserved")});
     for (key, value) in [("style", known.map(Value::from)), ("explode", flag(&raw["explode"]).map(Value::from))] {
         value.into_iter().for_each(|value| slim[key] = value);
     }
@@ -74,7 +82,7 @@ pub fn wire(name: &str, place: &str, raw: &Value) -> Result<Wire> {
                 PathStyle::Matrix => Style::Matrix,
             };
             let many_segments =
-                ["x-multi-segment", "x-ms-skip-url-encoding", "allowReserved"].iter().any(|key| raw[key] == true);
+                ["x-multi-segment", "x-ms-skip-url-encoding", "allowReserved"].iter().any(|key| is_set(raw, key));
             (Location::Path, style, many_segments)
         }
         openapiv3::Parameter::Header { style: HeaderStyle::Simple, .. } => (Location::Header, Style::Simple, false),
@@ -110,6 +118,6 @@ pub fn parameter(raw: &Value, schemas: &mut Schemas<'_, '_>) -> Result<Parameter
     if !description.is_empty() {
         schema["description"] = description.into();
     }
-    let required = wire.location == Location::Path || flag(&raw["required"]) == Some(true);
+    let required = wire.location == Location::Path || is_set(raw, "required");
     Ok(Parameter { wire, required, schema, settings: raw.get(crate::settings::KEY).cloned() })
 }

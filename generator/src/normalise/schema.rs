@@ -3,13 +3,15 @@
 //! The dialect has `type`, `enum`, bounds, `properties`, `required`, `additionalProperties`, `items`, `anyOf`, and
 //! a `$ref` that is a name in one shared table. `allOf` is merged, and remains only for a second union.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use indexmap::{IndexMap, IndexSet};
 pub use portwright_runtime::schema::{Table, list, types};
 use portwright_runtime::text::plain;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
+use super::keywords::{BOUNDS, Schema, bound, finish, merge, typed};
+use super::parameter::{flag, is_set};
 use super::prose;
 use super::refs::Refs;
 use crate::error::{Error, Result};
@@ -17,11 +19,7 @@ use crate::load::parse::size;
 
 const DEEPEST_INHERITANCE: usize = 200;
 const MOST_MERGED_VALUES: usize = 5_000_000;
-const BOUNDS: [&str; 8] =
-    ["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "minLength", "maxLength", "minItems", "maxItems"];
 const TYPES: [&str; 7] = ["string", "number", "integer", "boolean", "array", "object", "null"];
-
-type Schema = Map<String, Value>;
 
 /// How a model gives a file.
 pub fn file() -> Value {
@@ -39,10 +37,6 @@ pub struct Schemas<'a, 'd> {
     subtypes: Option<HashMap<*const Value, Vec<String>>>,
     depth: usize,
     merged: usize,
-}
-
-fn is_set(raw: &Value, keyword: &str) -> bool {
-    raw[keyword] == true || raw[keyword] == "true"
 }
 
 /// Whether a schema says anything of its own, beside a `$ref` or an `allOf`.
@@ -227,7 +221,7 @@ impl<'a, 'd> Schemas<'a, 'd> {
             {
                 part.shift_remove("anyOf");
             }
-            self.merge(&mut schema, part, 0);
+            merge(&mut schema, part, 0);
         }
         let mut schema = Value::Object(schema);
         finish(&mut schema, nullable);
@@ -270,13 +264,10 @@ impl<'a, 'd> Schemas<'a, 'd> {
                     "enum",
                     choices.iter().map(|choice| typed(choice, &kinds)).collect::<IndexSet<_>>().into_iter().collect(),
                 ),
-                ("minimum", Value::Number(_)) if raw["exclusiveMinimum"] == true => ("exclusiveMinimum", value.clone()),
-                ("maximum", Value::Number(_)) if raw["exclusiveMaximum"] == true => ("exclusiveMaximum", value.clone()),
-                (bound, Value::Number(number))
-                    if BOUNDS[..4].contains(&bound) || (BOUNDS.contains(&bound) && number.is_u64()) =>
-                {
-                    (bound, value.clone())
-                }
+                (keyword, _) if BOUNDS.contains(&keyword) => match bound(raw, keyword) {
+                    Some(bound) => bound,
+                    None => continue,
+                },
                 ("required", Value::Array(names)) => {
                     ("required", names.iter().map(|name| Value::from(plain(name))).collect())
                 }
@@ -291,7 +282,7 @@ impl<'a, 'd> Schemas<'a, 'd> {
                     )
                 }
                 ("additionalProperties", _) if raw.get("patternProperties").is_some() => continue,
-                ("additionalProperties", Value::Bool(false)) => (keyword.as_str(), value.clone()),
+                ("additionalProperties", _) if flag(value) == Some(false) => (keyword.as_str(), false.into()),
                 ("additionalProperties", Value::Object(_)) => (keyword.as_str(), self.convert(value, None)?),
                 ("properties", Value::Object(properties)) => {
                     let converted = properties.iter().map(|(name, property)| {
@@ -322,7 +313,7 @@ impl<'a, 'd> Schemas<'a, 'd> {
                             schema["description"] = format!("When {} is {tag}.", tag_name(raw)).into();
                         }
                     }
-                    self.merge(&mut schema, Schema::from_iter([("anyOf".into(), converted.into())]), 0);
+                    merge(&mut schema, Schema::from_iter([("anyOf".into(), converted.into())]), 0);
                     continue;
                 }
                 _ => continue,
@@ -331,75 +322,6 @@ impl<'a, 'd> Schemas<'a, 'd> {
         }
         schema.extend(is_file.then(|| ("format".into(), "binary".into())));
         Ok(schema)
-    }
-
-    /// Makes `schema` hold for `part` too. Where two parts disagree, the result is the looser.
-    fn merge(&self, schema: &mut Schema, part: Schema, depth: usize) {
-        let closed = [&*schema, &part]
-            .iter()
-            .all(|side| side.get("additionalProperties") == Some(&false.into()) || !side.contains_key("properties"));
-        for (keyword, value) in part {
-            let Some(own) = schema.get_mut(&keyword) else {
-                schema.insert(keyword, value);
-                continue;
-            };
-            match (keyword.as_str(), own, value) {
-                (_, own, value) if *own == value => {}
-                ("required" | "allOf", Value::Array(own), Value::Array(more)) => {
-                    own.extend(more.into_iter().filter(|item| !own.contains(item)).collect::<Vec<_>>())
-                }
-                ("enum", Value::Array(own), Value::Array(more)) if own.iter().any(|choice| more.contains(choice)) => {
-                    own.retain(|choice| more.contains(choice))
-                }
-                ("enum", Value::Array(own), Value::Array(more)) => own.extend(more),
-                ("anyOf", _, branches) => {
-                    self.merge(schema, Schema::from_iter([("allOf".into(), json!([{"anyOf": branches}]))]), depth)
-                }
-                ("properties", Value::Object(own), Value::Object(more)) => {
-                    for (name, property) in more {
-                        let merged =
-                            own.get(&name).map_or_else(|| property.clone(), |first| self.both(first, &property, depth));
-                        own.insert(name, merged);
-                    }
-                }
-                ("items", own, value) => *own = self.both(own, &value, depth),
-                (bound, own, value)
-                    if BOUNDS.contains(&bound)
-                        && (own.as_f64() < value.as_f64()) == bound.to_lowercase().contains("min") =>
-                {
-                    *own = value
-                }
-                _ => {}
-            }
-        }
-        if !closed && schema.get("additionalProperties") == Some(&false.into()) {
-            schema.shift_remove("additionalProperties");
-        }
-    }
-
-    /// One property that two parts declare. Most often the later only narrows or describes the earlier.
-    fn both(&self, first: &Value, second: &Value, depth: usize) -> Value {
-        let only_describes = |schema: &Value| {
-            schema
-                .as_object()
-                .is_some_and(|keys| keys.keys().all(|key| matches!(key.as_str(), "description" | "default" | "type")))
-        };
-        match (first.as_object(), second.as_object()) {
-            _ if first == second
-                || first["readOnly"] == true
-                || (first.get("$ref").is_some() && only_describes(second)) =>
-            {
-                first.clone()
-            }
-            (Some(earlier), Some(later))
-                if depth < 8 && !earlier.contains_key("$ref") && !later.contains_key("$ref") =>
-            {
-                let mut merged = later.clone();
-                self.merge(&mut merged, earlier.clone(), depth + 1);
-                merged.into()
-            }
-            _ => second.clone(),
-        }
     }
 }
 
@@ -413,62 +335,4 @@ fn tags(raw: &Value) -> Vec<(String, String)> {
     let whole =
         |target: &str| if target.contains('#') { target.to_owned() } else { format!("#/components/schemas/{target}") };
     mapping.filter_map(|(tag, target)| Some((tag.clone(), whole(target.as_str()?)))).collect()
-}
-
-/// A choice or a default that was typed without its quotes, or with quotes too many.
-fn typed(value: &Value, kinds: &[&str]) -> Value {
-    match (value, kinds) {
-        (Value::Number(_) | Value::Bool(_), ["string"] | ["string", "null"]) => value.to_string().into(),
-        (Value::String(text), ["integer" | "number" | "boolean"]) => serde_json::from_str(text)
-            .ok()
-            .filter(|parsed: &Value| parsed.is_number() || parsed.is_boolean())
-            .unwrap_or_else(|| value.clone()),
-        _ => value.clone(),
-    }
-}
-
-/// Settles what only the whole of a schema decides.
-fn finish(schema: &mut Value, nullable: bool) {
-    let mut required = list(schema, "required").to_vec();
-    let mut seen = HashSet::new();
-    required.retain(|name| schema["properties"][&*plain(name)]["readOnly"] != true && seen.insert(name.clone()));
-    let (is_union, is_array) = (schema.get("anyOf").is_some(), schema["type"] == "array");
-    let mut kinds: Vec<Value> = types(schema).into_iter().map(Value::from).collect();
-    let Value::Object(schema) = schema else { return };
-    match required.is_empty() {
-        true => schema.shift_remove("required"),
-        false => schema.insert("required".into(), required.into()),
-    };
-    if is_union && schema.get("additionalProperties") == Some(&false.into()) {
-        schema.shift_remove("additionalProperties");
-    }
-    // Documents often list an array's choices beside its `items`, and not in them.
-    if is_array
-        && schema.get("enum").and_then(Value::as_array).is_some_and(|choices| !choices.iter().any(Value::is_array))
-    {
-        let choices = schema.shift_remove("enum").unwrap_or_default();
-        if let Value::Object(items) = schema.entry("items").or_insert(json!({})) {
-            items.entry("enum").or_insert(choices);
-        }
-    }
-    if kinds.is_empty() && !is_union {
-        let implied = [("properties", "object"), ("items", "array")]
-            .into_iter()
-            .find(|(keyword, _)| schema.contains_key(*keyword));
-        kinds.extend(implied.map(|(_, kind)| kind.into()));
-    }
-    let null_is_choice =
-        schema.get("enum").and_then(Value::as_array).is_some_and(|choices| choices.contains(&Value::Null));
-    if (nullable || null_is_choice) && !kinds.is_empty() && !kinds.contains(&"null".into()) {
-        kinds.push("null".into());
-    } else if let Some(Value::Array(branches)) = schema.get_mut("anyOf").filter(|_| nullable && kinds.is_empty()) {
-        branches.push(json!({"type": "null"}));
-    } else if let Some(Value::Array(choices)) =
-        schema.get_mut("enum").filter(|_| nullable && kinds.is_empty() && !null_is_choice)
-    {
-        choices.push(Value::Null);
-    }
-    if !kinds.is_empty() {
-        schema.insert("type".into(), if kinds.len() == 1 { kinds.remove(0) } else { kinds.into() });
-    }
 }

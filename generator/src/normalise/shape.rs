@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use indexmap::IndexMap;
 use serde_json::Value;
 
+use super::parameter::is_set;
 use super::refs::Refs;
 use super::schema::{list, types};
 
@@ -63,11 +64,11 @@ fn kinds(refs: &Refs<'_>, raw: &Value, is_item: bool) -> u16 {
 }
 
 fn is_secret(parts: &[&Value]) -> bool {
-    parts.iter().any(|part| part["writeOnly"] == true || part["format"] == "password" || part["x-ms-secret"] == true)
+    parts.iter().any(|part| is_set(part, "writeOnly") || part["format"] == "password" || is_set(part, "x-ms-secret"))
 }
 
 fn is_read_only(parts: &[&Value]) -> bool {
-    parts.iter().any(|part| part["readOnly"] == true)
+    parts.iter().any(|part| is_set(part, "readOnly"))
 }
 
 /// Whether `written` has a nested field that `shown` lacks or keeps secret, so that putting back what was read

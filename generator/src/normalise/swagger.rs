@@ -2,6 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
+use super::parameter::is_set;
 use super::schema::list;
 use crate::load::Source;
 
@@ -71,7 +72,7 @@ pub fn lift(parameters: &[&Value], consumes: &[&str]) -> (Vec<Value>, Option<Val
                 );
             }
             Some("formData") => {
-                required.extend((parameter["required"] == true).then(|| name.clone()));
+                required.extend(is_set(parameter, "required").then(|| name.clone()));
                 encoding.insert(name.clone(), style(parameter));
                 fields.insert(name, parameter.clone());
             }
