@@ -20,6 +20,7 @@ use crate::rules::{ApiRules, OperationRules};
 use crate::send::Clients;
 use crate::settings::Policy;
 use crate::settings::link::Link;
+use crate::shelf::{Folder, Shelf};
 use crate::table::{Api, Operation};
 use crate::{compose, text};
 
@@ -37,7 +38,7 @@ pub struct Backend {
     pub rules: ApiRules,
     pub link: Link,
     pub policy: Policy,
-    pub schemas: Schemas,
+    pub schemas: Arc<Schemas>,
     pub credentials: Credentials,
     pub journal: Journal,
     pub clients: Arc<Clients>,
@@ -46,8 +47,10 @@ pub struct Backend {
     pub selection: Arc<Selection>,
     /// The prefix of its tools' names, in a stack.
     pub namespace: Option<&'static str>,
-    ops: OnceLock<HashMap<&'static str, (&'static Operation, OnceLock<Box<Op>>)>>,
+    pub ops: Arc<OnceLock<Ops>>,
 }
+
+type Ops = HashMap<&'static str, (&'static Operation, OnceLock<Box<Op>>)>;
 
 /// What the APIs of one server share.
 pub struct Shared<'a> {
@@ -60,19 +63,19 @@ pub struct Shared<'a> {
 
 impl Backend {
     pub fn new(api: &'static Api, rules: ApiRules, link: Link, policy: Policy, shared: &Shared<'_>) -> Self {
-        let folder = shared.state_dir.join(api.name).join(link.account(&rules));
+        let shelf: Arc<dyn Shelf> = Arc::new(Folder(shared.state_dir.join(api.name).join(link.account(&rules))));
         Self {
             api,
             policy,
-            schemas: Schemas::new(api.schemas),
-            credentials: Credentials::new(api.name, &rules, &link, &folder, &shared.clients),
-            journal: Journal::new(folder),
+            schemas: Arc::new(Schemas::new(api.schemas)),
+            credentials: Credentials::new(api.name, &rules, &link, &shelf, &shared.clients),
+            journal: Journal::new(shelf),
             clients: shared.clients.clone(),
             spool: shared.spool.clone(),
             links: Links::default(),
             selection: shared.selection.clone(),
             namespace: shared.stacked.then_some(api.name),
-            ops: OnceLock::new(),
+            ops: Arc::default(),
             rules,
             link,
         }

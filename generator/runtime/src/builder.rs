@@ -22,6 +22,7 @@ use crate::server::{Inner, MOST_IN_FLIGHT, Server};
 use crate::settings::link::Link;
 use crate::settings::project::{Config, Project};
 use crate::settings::{Flags, process};
+use crate::shelf::Folder;
 use crate::table::Api;
 
 /// Runs the command line of a server for one API. This is all of a generated `main`.
@@ -115,6 +116,10 @@ impl Builder {
         };
         let backends: Vec<_> = settled.into_iter().map(|(api, rules, link, policy)| Backend::new(api, rules, link, policy, &shared)).collect();
 
+        let journal = match &backends[..] {
+            [only] if !self.stacked => only.journal.clone(),
+            _ => Journal::new(Arc::new(Folder(folder))),
+        };
         let policy = flags.policy(self.name, &[&project], false, false)?;
         let own = Group { namespace: None, policy, tools: self.tools, prompts: self.prompts, resources: self.resources };
         let of_specs = backends.iter().filter(|backend| !backend.rules.prompts.is_empty()).map(|backend| Group {
@@ -138,7 +143,7 @@ impl Builder {
             listing,
             timeout: flags.timeout,
             spool: shared.spool,
-            journal: Journal::new(folder),
+            journal,
             parked: Default::default(),
             in_flight: Semaphore::new(MOST_IN_FLIGHT),
         }));

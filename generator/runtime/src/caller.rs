@@ -49,13 +49,15 @@ pub struct Caller {
     pub client: Arc<dyn Client>,
     /// False inside a tool that is classed as a read, whatever the server allows.
     pub may_write: bool,
+    /// `now` in a spec's filters. A call that is run again for its answer keeps it, and so makes the same request.
+    pub began: jiff::Timestamp,
     timeout: Duration,
     deadline: Arc<Mutex<Instant>>,
 }
 
 impl Caller {
     pub fn new(client: Arc<dyn Client>, timeout: Duration) -> Self {
-        Self { client, may_write: true, timeout, deadline: Arc::new(Mutex::new(Instant::now() + timeout)) }
+        Self { client, may_write: true, began: jiff::Timestamp::now(), timeout, deadline: Arc::new(Mutex::new(Instant::now() + timeout)) }
     }
 
     pub fn deadline(&self) -> Instant {

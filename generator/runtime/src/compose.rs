@@ -14,8 +14,9 @@ use crate::rules::Compose;
 
 pub async fn run(backend: &Backend, caller: &Caller, tool: &Op, rules: &Compose, given: Arguments, pages: Wanted) -> Result<Reply> {
     let op = backend.op(&rules.operation)?;
+    let timed = |program: &str| format!("def now: {:?}; {program}", caller.began.as_duration().as_secs_f64());
     let mut arguments = match &rules.arguments {
-        Some(program) => match filter::value(&backend.spool, program, &given.clone().into()).await.during("Nothing was sent")? {
+        Some(program) => match filter::value(&backend.spool, &timed(program), &given.clone().into()).await.during("Nothing was sent")? {
             Value::Object(arguments) => arguments,
             _ => refuse!("Nothing was sent. The spec's filter for `{}` gave no object of arguments.", tool.table.name),
         },
@@ -39,7 +40,7 @@ pub async fn run(backend: &Backend, caller: &Caller, tool: &Op, rules: &Compose,
             let Some(etag) = reply.etag() else {
                 refuse!("Nothing was sent. `{}` gave no ETag, so writing back could overwrite someone else's change.", read.table.name)
             };
-            let program = crate::jq::with_arguments(change);
+            let program = timed(&crate::jq::with_arguments(change));
             let body = filter::value(&backend.spool, &program, &json!([resource, given])).await.during("Nothing was sent")?;
             // The body is the API's own, so it is not checked, and nothing in it is mended or dropped.
             let mut order = Order::new(op, taken_by(op));

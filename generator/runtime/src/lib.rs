@@ -39,11 +39,13 @@ server! {
     mod paging;
     mod request;
     mod result;
+    mod seal;
     mod search;
     mod secret;
     mod send;
     mod server;
     mod settings;
+    mod shelf;
     mod storage;
 
     pub use builder::{Builder, run};

@@ -160,7 +160,7 @@ pub async fn list_changes(server: &Inner, arguments: &Arguments) -> Result<Outpu
         own.iter_mut().for_each(|change| change["tool"] = namespaced(backend.namespace, text(change, "tool")).into());
         changes.extend(own);
     }
-    if server.backends.iter().all(|backend| backend.journal.folder != server.journal.folder) {
+    if server.backends.iter().all(|backend| !backend.journal.is(&server.journal)) {
         changes.extend(restore::list(&server.journal, limit).await?);
     }
     changes.sort_by(|a, b| text(b, "id").cmp(text(a, "id")));

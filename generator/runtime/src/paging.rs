@@ -1,7 +1,8 @@
 //! Says how a list goes on, and gathers its pages on request.
 
 use std::collections::VecDeque;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use reqwest::header::LINK;
 use serde_json::Value;
@@ -10,12 +11,14 @@ use url::Url;
 use crate::arguments::Arguments;
 use crate::backend::{Backend, Op};
 use crate::caller::{Caller, lock};
+use crate::digest;
 use crate::error::{Result, refuse};
 use crate::gate::{self, Order};
 use crate::result::reply::Reply;
 use crate::result::spool::Payload;
 use crate::rules::{Paging, PagingStyle};
 use crate::send::without_credential;
+use crate::shelf::{Keep, PASSING, Shelf};
 use crate::table::Location;
 use crate::text::plain;
 
@@ -44,7 +47,38 @@ impl Wanted {
 
 /// The next-page links that the API has given. Only these may come back as `next_page`.
 #[derive(Default)]
-pub struct Links(Mutex<VecDeque<(&'static str, Url)>>);
+pub struct Links {
+    pub given: Mutex<VecDeque<String>>,
+    /// Used instead where the next call may reach another replica.
+    pub shared: Option<Arc<dyn Shelf>>,
+}
+
+impl Links {
+    fn name(op: &Op, link: &str) -> String {
+        format!("{PASSING}/{}", digest::of_parts([op.table.name, link]))
+    }
+
+    async fn add(&self, op: &Op, link: &Url) {
+        let name = Self::name(op, link.as_str());
+        if let Some(shelf) = &self.shared {
+            // The page in hand is good even so, and the link will be refused.
+            return drop(shelf.put(&name, Vec::new(), Keep::For(Duration::from_secs(3600))).await);
+        }
+        let mut given = lock(&self.given);
+        given.truncate(MOST_LINKS - 1);
+        given.push_front(name);
+    }
+
+    async fn check(&self, op: &Op, link: &str) -> Result<Url> {
+        let name = Self::name(op, link);
+        let known = match &self.shared {
+            Some(shelf) => matches!(shelf.get(&name).await, Ok(Some(_))),
+            None => lock(&self.given).contains(&name),
+        };
+        let url = Url::parse(link).ok().filter(|_| known);
+        url.ok_or_else(|| "Nothing was sent. `next_page` takes only a link that this tool has just given.".into())
+    }
+}
 
 #[derive(Clone, PartialEq)]
 enum Next {
@@ -54,12 +88,11 @@ enum Next {
 }
 
 pub async fn read(backend: &Backend, caller: &Caller, op: &Op, mut arguments: Arguments, wanted: Wanted) -> Result<Reply> {
-    let page = wanted.link.map(|link| {
-        let links = lock(&backend.links.0);
-        let known = links.iter().find(|(tool, url)| *tool == op.table.name && url.as_str() == link);
-        known.map(|(_, url)| url.clone()).ok_or("Nothing was sent. `next_page` takes only a link that this tool has just given.")
-    });
-    let order = Order::new(op, arguments.clone()).at(page.transpose()?);
+    let page = match wanted.link {
+        Some(link) => Some(backend.links.check(op, &link).await?),
+        None => None,
+    };
+    let order = Order::new(op, arguments.clone()).at(page);
     let mut reply = gate::pass(backend, caller, order).await?;
     let mut next = next_page(backend, op, &arguments, &reply);
     let (mut gathered, mut pages, mut visited) = (Vec::new(), 1, Vec::new());
@@ -99,7 +132,10 @@ pub async fn read(backend: &Backend, caller: &Caller, op: &Op, mut arguments: Ar
         let stopped = stopped.map(|why| format!(" Gathering stopped: {why}.")).unwrap_or_default();
         reply.output.notes.push(format!("Gathered {pages} page{}. {end}{stopped}", if pages == 1 { "" } else { "s" }));
     }
-    reply.output.notes.extend(next.map(|next| advice(backend, op, &reply, next)));
+    if let Some(next) = next {
+        let advice = advice(backend, op, &reply.url, next).await;
+        reply.output.notes.push(advice);
+    }
     Ok(reply)
 }
 
@@ -122,16 +158,17 @@ fn splice(op: &Op, last: &mut Reply, mut gathered: Vec<u8>) {
     last.headers.remove(reqwest::header::ETAG);
 }
 
-fn advice(backend: &Backend, op: &Op, reply: &Reply, next: Next) -> String {
+async fn advice(backend: &Backend, op: &Op, from: &Url, next: Next) -> String {
     let changed = match next {
         Next::Elsewhere => return "More remain, but the next page is on another origin, and is not followed.".into(),
         Next::Arguments(changed) => changed,
-        Next::Link(url) => as_arguments(op, &reply.url, &url).unwrap_or_else(|| {
-            let mut links = lock(&backend.links.0);
-            links.truncate(MOST_LINKS - 1);
-            links.push_front((op.table.name, url.clone()));
-            [("next_page".to_owned(), url.as_str().into())].into_iter().collect()
-        }),
+        Next::Link(url) => match as_arguments(op, from, &url) {
+            Some(changed) => changed,
+            None => {
+                backend.links.add(op, &url).await;
+                [("next_page".to_owned(), url.as_str().into())].into_iter().collect()
+            }
+        },
     };
     format!("Next page: call again with the same arguments and {}, or gather pages with max_pages.", Value::Object(changed))
 }

@@ -1,33 +1,32 @@
 //! Exchanges a long-lived credential for short-lived tokens, and keeps a rotated refresh token.
 
-use std::io::ErrorKind;
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use reqwest::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE};
-use ring::aead::{Aad, CHACHA20_POLY1305, LessSafeKey, Nonce, UnboundKey};
-use serde_json::{Value, json};
+use serde_json::Value;
 use url::Url;
 
 use super::service_account;
 use crate::error::{During, Result, refuse};
 use crate::request::style::encode;
 use crate::rules::{Flow, Grant};
+use crate::seal::{seal, unseal};
 use crate::secret::{Secret, Secrets};
 use crate::send::Clients;
 use crate::settings::link::{Link, parse_url};
-use crate::storage;
+use crate::shelf::{Keep, Shelf};
 use crate::text::{clip, plain};
 
-const ROTATED: &str = "refresh-token.json";
+/// The configured token is the key to its successor, so this record alone gives nothing away.
+pub const ROTATED: &str = "refresh-token.sealed";
 const FORM: &str = "application/x-www-form-urlencoded";
 
 pub struct Exchange {
     flow: Flow,
     link: Link,
-    folder: PathBuf,
+    shelf: Arc<dyn Shelf>,
     clients: Arc<Clients>,
     secrets: Arc<Secrets>,
     /// Held through a refresh, so that concurrent calls share one.
@@ -43,9 +42,9 @@ struct State {
 }
 
 impl Exchange {
-    pub fn new(flow: &Flow, link: &Link, folder: &Path, clients: &Arc<Clients>, secrets: &Arc<Secrets>) -> Self {
+    pub fn new(flow: &Flow, link: &Link, shelf: &Arc<dyn Shelf>, clients: &Arc<Clients>, secrets: &Arc<Secrets>) -> Self {
         let (clients, secrets) = (clients.clone(), secrets.clone());
-        Self { flow: flow.clone(), link: link.clone(), folder: folder.to_owned(), clients, secrets, state: Default::default() }
+        Self { flow: flow.clone(), link: link.clone(), shelf: shelf.clone(), clients, secrets, state: Default::default() }
     }
 
     /// A token that is not about to expire, and is none of `refused`.
@@ -90,16 +89,13 @@ impl Exchange {
         Ok(token)
     }
 
-    /// Other processes may share the refresh token, so it is read, redeemed and replaced under a file lock.
+    /// Other processes may share the refresh token, so it is read, redeemed and replaced under a lock.
     async fn redeem(&self, state: &mut State) -> Result<Value> {
         let configured = self.link.value("refresh_token").unwrap_or_default();
-        let folder = self.folder.clone();
-        let turn = storage::unblocked(move || storage::open_locked(&folder, "refresh-token.lock")).await;
-        let _turn = turn.during("cannot use the state folder, where a rotated refresh token is kept")?;
-        let stored = match std::fs::read(self.folder.join(ROTATED)) {
-            Err(error) if error.kind() == ErrorKind::NotFound => None,
-            sealed => unseal(configured, &sealed.during("cannot read the rotated refresh token")?),
-        };
+        let turn = self.shelf.lock("refresh-token.lock").await;
+        let _turn = turn.during("cannot use the state folder or store, where a rotated refresh token is kept")?;
+        let sealed = self.shelf.get(ROTATED).await.during("cannot read the rotated refresh token")?;
+        let stored = sealed.and_then(|sealed| String::from_utf8(unseal(configured, ROTATED, &sealed)?).ok());
         let current = state.unsaved.clone().unwrap_or_else(|| self.secrets.keep(stored.as_deref().unwrap_or(configured)));
         let fields = [("grant_type", "refresh_token"), ("refresh_token", current.expose())];
         let reply = match self.flow.grant {
@@ -108,8 +104,7 @@ impl Exchange {
         };
         let latest = reply["refresh_token"].as_str().map_or(current, |token| self.secrets.keep(token));
         if latest.expose() != stored.as_deref().unwrap_or(configured) {
-            let (folder, sealed) = (self.folder.clone(), seal(configured, latest.expose()));
-            let saved = storage::unblocked(move || storage::write_durably(&folder, ROTATED, sealed.as_bytes())).await;
+            let saved = self.shelf.put(ROTATED, seal(configured, ROTATED, latest.expose().into()), Keep::Durably).await;
             state.unsaved = saved.inspect_err(|error| eprintln!("warning: the rotated refresh token is only in memory: {error}")).err().map(|_| latest);
         }
         Ok(reply)
@@ -169,31 +164,15 @@ impl Exchange {
         }
         let parts = [&reply["error"]["message"], &reply["error"], &reply["error_description"]];
         let reason = self.secrets.redact(parts.iter().filter_map(|part| part.as_str()).collect::<Vec<_>>().join(": "));
-        let advice = if status < 500 { " The user must check the credential, or run `login` again." } else { "" };
+        let advice = match &self.link.page {
+            _ if status >= 500 => String::new(),
+            Some(page) => format!(" The user must link their account again, at {page}"),
+            None => " The user must check the credential, or run `login` again.".into(),
+        };
         refuse!("The token endpoint answered HTTP {status} ({}).{advice}", clip(&reason, 300))
     }
 }
 
 fn form(fields: &[(&str, &str)]) -> String {
     url::form_urlencoded::Serializer::new(String::new()).extend_pairs(fields.iter().filter(|(_, value)| !value.is_empty())).finish()
-}
-
-/// The configured token is the key to its successor, so the file alone gives nothing away.
-fn key(configured: &str) -> LessSafeKey {
-    let key = ring::hkdf::Salt::new(ring::hkdf::HKDF_SHA256, ROTATED.as_bytes()).extract(configured.as_bytes());
-    LessSafeKey::new(UnboundKey::from(key.expand(&[], &CHACHA20_POLY1305).expect("one key is within HKDF's limit")))
-}
-
-fn seal(configured: &str, token: &str) -> String {
-    let (nonce, mut sealed) = (storage::random(), token.as_bytes().to_vec());
-    let done = key(configured).seal_in_place_append_tag(Nonce::assume_unique_for_key(nonce), Aad::empty(), &mut sealed);
-    done.expect("a token is within the cipher's limit");
-    json!({"format": 1, "nonce": BASE64_STANDARD.encode(nonce), "sealed": BASE64_STANDARD.encode(sealed)}).to_string()
-}
-
-fn unseal(configured: &str, file: &[u8]) -> Option<String> {
-    let file: Value = serde_json::from_slice(file).ok()?;
-    let field = |name: &str| BASE64_STANDARD.decode(file[name].as_str()?).ok();
-    let (nonce, mut sealed) = (Nonce::try_assume_unique_for_key(&field("nonce")?).ok()?, field("sealed")?);
-    String::from_utf8(key(configured).open_in_place(nonce, Aad::empty(), &mut sealed).ok()?.to_vec()).ok()
 }

@@ -1,13 +1,13 @@
 //! `login`: gets a refresh token, by password (Firebase) or in the browser (OAuth 2 with PKCE).
 
 use std::collections::HashMap;
-use std::path::Path;
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinSet;
+use url::Url;
 
 use super::exchange::Exchange;
 use crate::backend::Backend;
@@ -29,38 +29,76 @@ pub async fn login(backend: &Backend, port: u16, open_browser: bool) -> Result<S
         let withheld = backend.link.withheld.as_deref().unwrap_or_default();
         refuse!("`login` needs {}, in the environment or in .env. {withheld}", unset.join(" and "));
     }
-    let exchange = Exchange::new(flow, &backend.link, Path::new(""), &backend.clients, &backend.credentials.secrets);
-    let reply = match flow.grant {
+    let sign_in = SignIn::new(backend, flow);
+    let (key, value) = match flow.grant {
         Grant::Firebase => {
-            let [email, password] = ["email", "password"].map(|key| backend.link.value(key));
-            let body = json!({"email": email, "password": password, "returnSecureToken": true}).to_string();
-            let url = exchange.firebase_url("identitytoolkit.googleapis.com/v1/accounts:signInWithPassword")?;
-            exchange.accepted(exchange.post(url, "application/json", body, None).await?)?
+            let [email, password] = ["email", "password"].map(|key| backend.link.value(key).unwrap_or_default());
+            sign_in.with_password(email, password).await?
         }
-        _ => in_browser(backend, flow, &exchange, port, open_browser).await?,
+        _ => in_browser(&sign_in, port, open_browser).await?,
     };
-    let fields = [("refreshToken", "refresh_token"), ("refresh_token", "refresh_token"), ("access_token", "token")];
-    let line = fields.iter().find_map(|(field, key)| Some(format!("{}={}", name(key), reply[field].as_str()?)));
-    line.filter(|line| !line.contains(char::is_control)).ok_or_else(|| "the sign-in gave no token".into())
+    Ok(format!("{}={value}", name(key)))
 }
 
-async fn in_browser(backend: &Backend, flow: &Flow, exchange: &Exchange, port: u16, open_browser: bool) -> Result<Value> {
+/// The steps of an API's sign-in. It ends in a variable's key and its value.
+pub struct SignIn<'a> {
+    backend: &'a Backend,
+    flow: &'a Flow,
+    exchange: Exchange,
+}
+
+type Gained = (&'static str, String);
+
+impl<'a> SignIn<'a> {
+    pub fn new(backend: &'a Backend, flow: &'a Flow) -> Self {
+        let exchange = Exchange::new(flow, &backend.link, &backend.journal.shelf, &backend.clients, &backend.credentials.secrets);
+        Self { backend, flow, exchange }
+    }
+
+    pub async fn with_password(&self, email: &str, password: &str) -> Result<Gained> {
+        let body = json!({"email": email, "password": password, "returnSecureToken": true}).to_string();
+        let url = self.exchange.firebase_url("identitytoolkit.googleapis.com/v1/accounts:signInWithPassword")?;
+        gained(&self.exchange.accepted(self.exchange.post(url, "application/json", body, None).await?)?)
+    }
+
+    /// Where the browser goes to ask for a code.
+    pub fn page(&self, redirect: &str, state: &str, verifier: &str) -> Result<Url> {
+        let (link, flow) = (&self.backend.link, self.flow);
+        let challenge = BASE64_URL_SAFE_NO_PAD.encode(ring::digest::digest(&ring::digest::SHA256, verifier.as_bytes()));
+        let scope = link.value("scopes").map_or_else(|| flow.scopes.join(" "), str::to_owned);
+        let mut page = self.exchange.endpoint("authorize_url", flow.authorize_url.as_deref())?;
+        let query = [
+            ("response_type", "code"),
+            ("client_id", link.value("client_id").unwrap_or_default()),
+            ("redirect_uri", redirect),
+            ("scope", &scope),
+            ("state", state),
+            ("code_challenge", &challenge),
+            ("code_challenge_method", "S256"),
+        ];
+        page.query_pairs_mut().extend_pairs(query.iter().filter(|(_, value)| !value.is_empty())).extend_pairs(&flow.parameters);
+        Ok(page)
+    }
+
+    /// Redeems the code in the query that the browser came back with.
+    pub async fn with_code(&self, query: &HashMap<String, String>, redirect: &str, verifier: &str) -> Result<Gained> {
+        let Some(code) = query.get("code") else { refuse!("the sign-in was refused: {:?}", query.get("error").map_or("", String::as_str)) };
+        let grant = [("grant_type", "authorization_code"), ("code", code), ("redirect_uri", redirect), ("code_verifier", verifier)];
+        gained(&self.exchange.post_as_client(&grant).await?)
+    }
+}
+
+fn gained(reply: &Value) -> Result<Gained> {
+    let fields = [("refreshToken", "refresh_token"), ("refresh_token", "refresh_token"), ("access_token", "token")];
+    let found = fields.into_iter().find_map(|(field, key)| Some((key, reply[field].as_str()?.to_owned())));
+    found.filter(|(_, value)| !value.contains(char::is_control)).ok_or_else(|| "the sign-in gave no token".into())
+}
+
+async fn in_browser(sign_in: &SignIn<'_>, port: u16, open_browser: bool) -> Result<Gained> {
     let listener = TcpListener::bind(("127.0.0.1", port)).await.during("cannot listen for the browser's return")?;
     let redirect = format!("http://{}/callback", listener.local_addr().during("the listener")?);
     let (state, verifier) = (nonce(), nonce() + &nonce());
-    let challenge = BASE64_URL_SAFE_NO_PAD.encode(ring::digest::digest(&ring::digest::SHA256, verifier.as_bytes()));
-    let scope = backend.link.value("scopes").map_or_else(|| flow.scopes.join(" "), str::to_owned);
-    let mut page = exchange.endpoint("authorize_url", flow.authorize_url.as_deref())?;
-    let query = [
-        ("response_type", "code"),
-        ("client_id", backend.link.value("client_id").unwrap_or_default()),
-        ("redirect_uri", &redirect),
-        ("scope", &scope),
-        ("state", &state),
-        ("code_challenge", &challenge),
-        ("code_challenge_method", "S256"),
-    ];
-    page.query_pairs_mut().extend_pairs(query.iter().filter(|(_, value)| !value.is_empty())).extend_pairs(&flow.parameters);
+    let page = sign_in.page(&redirect, &state, &verifier)?;
     eprintln!("Sign in at:\n{page}");
     if open_browser && open::that_detached(page.as_str()).is_err() {
         eprintln!("No browser opened: open that address yourself.");
@@ -76,9 +114,7 @@ async fn in_browser(backend: &Backend, flow: &Flow, exchange: &Exchange, port: u
         }
     });
     let query = returned.await.map_err(|_| "the browser did not come back within five minutes")?;
-    let Some(code) = query.get("code") else { refuse!("the sign-in was refused: {:?}", query.get("error").map_or("", String::as_str)) };
-    let grant = [("grant_type", "authorization_code"), ("code", code), ("redirect_uri", &redirect), ("code_verifier", &verifier)];
-    exchange.post_as_client(&grant).await
+    sign_in.with_code(&query, &redirect, &verifier).await
 }
 
 /// The query of a visit that carries our `state`.

@@ -1,10 +1,9 @@
 //! Chooses the credentials that an operation needs, and places them in its request.
 
-mod exchange;
+pub mod exchange;
 pub mod login;
 mod service_account;
 
-use std::path::Path;
 use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -18,6 +17,7 @@ use crate::rules::{ApiRules, Place, Scheme, Security};
 use crate::secret::{Secret, Secrets, sounds_secret};
 use crate::send::Clients;
 use crate::settings::link::Link;
+use crate::shelf::Shelf;
 
 /// One account's credentials for one API.
 pub struct Credentials {
@@ -28,6 +28,7 @@ pub struct Credentials {
     /// Headers from `--header`, each of which may stand in for a scheme.
     user_headers: Vec<String>,
     withheld: Option<String>,
+    page: Option<String>,
 }
 
 struct Held {
@@ -50,7 +51,7 @@ enum Source<'a> {
 pub struct Chosen<'a>(Vec<(&'a Scheme, Source<'a>)>, &'a Secrets);
 
 impl Credentials {
-    pub fn new(api: &str, rules: &ApiRules, link: &Link, folder: &Path, clients: &Arc<Clients>) -> Self {
+    pub fn new(api: &str, rules: &ApiRules, link: &Link, shelf: &Arc<dyn Shelf>, clients: &Arc<Clients>) -> Self {
         let secrets = Arc::new(Secrets::default());
         let hidden = rules.variables.iter().filter(|(key, variable)| variable.secret && !matches!(key.as_str(), "client_id" | "email"));
         for value in hidden.filter_map(|(key, _)| link.value(key)) {
@@ -75,7 +76,7 @@ impl Credentials {
             Held {
                 scheme: scheme.clone(),
                 own: link.value(&scheme.variable()).map(|value| secrets.keep(value)),
-                exchange: flow.map(|flow| Arc::new(Exchange::new(flow, link, folder, clients, &secrets))),
+                exchange: flow.map(|flow| Arc::new(Exchange::new(flow, link, shelf, clients, &secrets))),
                 own_name: rules.variables.contains_key(&scheme.variable()).then(|| names(&scheme.variable())),
                 ways: flows.chain([names("token")]).collect(),
             }
@@ -85,6 +86,7 @@ impl Credentials {
             token: link.value("token").map(|value| secrets.keep(value)),
             user_headers: link.user_headers.keys().map(ToString::to_string).collect(),
             withheld: link.withheld.clone(),
+            page: link.page.clone(),
             secrets,
         }
     }
@@ -121,6 +123,9 @@ impl Credentials {
 
     /// Says which variables would satisfy `security`.
     pub fn missing(&self, security: &Security) -> String {
+        if let Some(page) = &self.page {
+            return format!("No account is linked. The user must open {page} in a browser, and link theirs.");
+        }
         let mut ways: Vec<String> = Vec::new();
         for set in security {
             let held: Vec<_> = set.iter().filter_map(|name| self.held(name)).collect();

@@ -45,12 +45,14 @@ pub fn templates(server: &Inner) -> Vec<model::ResourceTemplate> {
 pub async fn read(context: Context, uri: String) -> Result<ReadResourceResult, ErrorData> {
     let failed = |message: String| ErrorData::internal_error(message, None);
     let server = context.server.0.clone();
-    if let Some(path) = uri.strip_prefix(SCHEME).and_then(|id| server.spool.find(id).ok()) {
+    if let Some(id) = uri.strip_prefix(SCHEME)
+        && let Ok(path) = server.spool.find(id).await
+    {
         if path.metadata().is_ok_and(|file| file.len() > LARGEST) {
             return Err(failed("this result is over 8 MB: read its parts with the tool read_result".into()));
         }
         let (kind, text) = (media_type(&path), holds_text(&path));
-        let bytes = storage::unblocked(move || std::fs::read(path)).await.map_err(|error| failed(error.to_string()))?;
+        let bytes = storage::unblocked(move || std::fs::read(&*path)).await.map_err(|error| failed(error.to_string()))?;
         let contents = if text { ResourceContents::text(String::from_utf8_lossy(&bytes), uri) } else { ResourceContents::blob(BASE64_STANDARD.encode(bytes), uri) };
         return Ok(ReadResourceResult::new(vec![contents.with_mime_type(kind)]));
     }

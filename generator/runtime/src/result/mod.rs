@@ -7,7 +7,7 @@ pub mod spool;
 
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use rmcp::model::{CallToolResult, ContentBlock};
@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 
 use self::filter::Input;
 use self::outline::Outline;
-use self::spool::{Payload, Spool};
+use self::spool::{Payload, Spool, Stored};
 use crate::error::{During, Error, Result, refuse};
 use crate::storage;
 use crate::text::clip;
@@ -128,10 +128,13 @@ pub fn holds_text(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "json" || extension == "txt")
 }
 
-async fn summarise(id: String, path: PathBuf) -> Result<Value> {
+async fn summarise(id: String, path: Stored) -> Result<Value> {
     let summary = storage::unblocked(move || {
-        let file = File::open(&path)?;
+        let file = File::open(&*path)?;
         let mut summary = json!({"id": id, "path": path.to_string_lossy(), "bytes": file.metadata()?.len()});
+        // A hosted server's own files are nothing to its users.
+        let is_here = matches!(path, Stored::Here(_));
+        summary.as_object_mut().into_iter().for_each(|summary| summary.retain(|key, _| is_here || key != "path"));
         let is_json = path.extension().is_some_and(|extension| extension == "json");
         let (shape, preview, next) = match is_json.then(|| Outline::of(BufReader::with_capacity(1 << 16, file))).flatten() {
             Some(outline) => (outline.shape(2500), outline.preview(1200), "read_result with a jq filter"),
@@ -139,6 +142,7 @@ async fn summarise(id: String, path: PathBuf) -> Result<Value> {
                 let start = read_part(&path, 0, 2000)?;
                 ("text".into(), clip(&String::from_utf8_lossy(&start), 1000).into(), "read_result with offset, or jq (over one string)")
             }
+            None if !is_here => ("binary".into(), Value::Null, "read_result with offset (as base64)"),
             None => ("binary".into(), Value::Null, "the path, or read_result with offset (as base64)"),
         };
         (summary["shape"], summary["preview"]) = (shape.into(), preview);
@@ -150,7 +154,7 @@ async fn summarise(id: String, path: PathBuf) -> Result<Value> {
 
 /// `read_result`: a stored result through a filter, or a range of its bytes.
 pub async fn read_stored(spool: &Spool, id: &str, jq: Option<&str>, offset: Option<u64>, length: Option<u64>) -> Result<Output> {
-    let path = spool.find(id)?;
+    let path = spool.find(id).await?;
     if let Some(program) = jq {
         return Ok(Output { payload: filter::run(spool, program, Input::File(&path)).await?, ..Output::text("") });
     }

@@ -2,12 +2,14 @@
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, SystemTime};
 
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, TempPath};
 
 use crate::error::{During, Result, refuse};
+use crate::shelf::{Keep, PASSING, Shelf};
 use crate::storage;
 use crate::text::clip;
 
@@ -18,6 +20,8 @@ const MOST_KEPT_BYTES: u64 = 2 << 30;
 const LONGEST_KEPT: Duration = Duration::from_secs(24 * 3600);
 /// The spool is cleaned each time this much has been added.
 const CLEAN_EVERY: u64 = 64 << 20;
+const LARGEST_SHARED: u64 = 32 << 20;
+const LONGEST_SHARED: Duration = Duration::from_secs(3600);
 const EXTENSIONS: [&str; 11] = ["json", "txt", "bin", "pdf", "zip", "gzip", "png", "jpeg", "gif", "webp", "mp4"];
 
 /// Bytes, wherever they are held.
@@ -47,8 +51,9 @@ impl Payload {
     }
 
     pub fn push(&mut self, bytes: &[u8], spool: &Spool) -> Result<()> {
-        if self.len() + bytes.len() as u64 > LARGEST {
-            refuse!("The reply is larger than the limit of 1 GB.");
+        let (largest, limit) = if spool.shared.is_some() { (LARGEST_SHARED, "32 MB") } else { (LARGEST, "1 GB") };
+        if self.len() + bytes.len() as u64 > largest {
+            refuse!("The reply is larger than the limit of {limit}.");
         }
         match self {
             Self::Memory(held) if held.len() + bytes.len() <= MOST_IN_MEMORY => held.extend_from_slice(bytes),
@@ -62,25 +67,63 @@ impl Payload {
     }
 }
 
+/// A stored result, as a file.
+pub enum Stored {
+    Here(PathBuf),
+    /// A copy of what a hosted server's store holds, which goes when this does.
+    Copy(TempPath),
+}
+
+impl std::ops::Deref for Stored {
+    type Target = Path;
+
+    fn deref(&self) -> &Path {
+        match self {
+            Self::Here(path) => path,
+            Self::Copy(path) => path,
+        }
+    }
+}
+
 pub struct Spool {
     state_dir: PathBuf,
     folder: PathBuf,
     /// Starts high, so that a process cleans when it first stores anything.
     added: AtomicU64,
+    /// A hosted user's results are kept here, and the folder holds only what is being worked on.
+    pub shared: Option<Arc<dyn Shelf>>,
 }
 
 impl Spool {
     pub fn new(state_dir: &Path, account: &Path) -> Self {
-        Self { state_dir: state_dir.to_owned(), folder: account.join("spool"), added: AtomicU64::new(CLEAN_EVERY) }
+        Self { state_dir: state_dir.to_owned(), folder: account.join("spool"), added: AtomicU64::new(CLEAN_EVERY), shared: None }
     }
 
     fn file(&self, parts: &[&[u8]]) -> Result<NamedTempFile> {
         let written = storage::temporary(&self.folder).and_then(|mut file| parts.iter().try_for_each(|part| file.write_all(part)).map(|()| file));
-        written.during(format_args!("cannot write to the spool in {}", self.folder.display()))
+        match self.shared {
+            Some(_) => written.map_err(|error| format!("cannot write to the spool: {}", error.kind()).into()),
+            None => written.during(format_args!("cannot write to the spool in {}", self.folder.display())),
+        }
     }
 
-    /// Stores a result, and returns its id and path.
-    pub async fn keep(&self, payload: Payload, extension: &str) -> Result<(String, PathBuf)> {
+    /// A file with the result in a shared record, which is an extension, a line break and the bytes.
+    fn copy(&self, record: &[u8]) -> Result<Stored> {
+        let end = memchr::memchr(b'\n', record).ok_or("the stored result is damaged")?;
+        let file = self.file(&[&record[end + 1..]])?;
+        let path = file.path().with_extension(&*String::from_utf8_lossy(&record[..end]));
+        file.persist(&path).map_err(|error| error.error).and_then(|_| TempPath::try_from_path(path)).map(Stored::Copy).during("cannot write to the spool")
+    }
+
+    /// Stores a result, and returns its id and file.
+    pub async fn keep(&self, payload: Payload, extension: &str) -> Result<(String, Stored)> {
+        let (id, extension) = (storage::new_id('r'), if EXTENSIONS.contains(&extension) { extension } else { "bin" });
+        if let Some(shelf) = &self.shared {
+            let record = [extension.as_bytes(), b"\n", &payload.into_bytes(LARGEST_SHARED).await?].concat();
+            let copy = self.copy(&record)?;
+            shelf.put(&format!("{PASSING}/{id}"), record, Keep::For(LONGEST_SHARED)).await.during("it cannot be stored")?;
+            return Ok((id, copy));
+        }
         if self.added.fetch_add(payload.len().max(1 << 16), Ordering::Relaxed) >= CLEAN_EVERY {
             self.clean().await;
         }
@@ -88,16 +131,19 @@ impl Spool {
             Payload::Memory(bytes) => self.file(&[&bytes])?,
             Payload::File(file, _) => file,
         };
-        let id = storage::new_id('r');
-        let path = self.folder.join(format!("{id}.{}", if EXTENSIONS.contains(&extension) { extension } else { "bin" }));
+        let path = self.folder.join(format!("{id}.{extension}"));
         file.persist(&path).during("cannot write to the spool")?;
-        Ok((id, path))
+        Ok((id, Stored::Here(path)))
     }
 
-    pub fn find(&self, id: &str) -> Result<PathBuf> {
-        let mut paths = EXTENSIONS.iter().filter(|_| storage::is_id(id)).map(|extension| self.folder.join(format!("{id}.{extension}")));
-        let missing = || format!("There is no stored result `{}`. Results are kept for a day: make the call again.", clip(id, 40)).into();
-        paths.find(|path| path.is_file()).ok_or_else(missing)
+    pub async fn find(&self, id: &str) -> Result<Stored> {
+        let found = match &self.shared {
+            _ if !storage::is_id(id) => None,
+            Some(shelf) => shelf.get(&format!("{PASSING}/{id}")).await.during("cannot read the result")?.map(|record| self.copy(&record)).transpose()?,
+            None => EXTENSIONS.iter().map(|extension| self.folder.join(format!("{id}.{extension}"))).find(|path| path.is_file()).map(Stored::Here),
+        };
+        let life = if self.shared.is_some() { "an hour" } else { "a day" };
+        found.ok_or_else(|| format!("There is no stored result `{}`. Results are kept for {life}: make the call again.", clip(id, 40)).into())
     }
 
     /// The newest results: each one's id and path.
@@ -135,6 +181,6 @@ impl Spool {
     }
 }
 
-fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+pub fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
 }

@@ -31,6 +31,8 @@ pub struct Link {
     pub own_credentials: bool,
     /// Why the process's credentials are not used, if they are not.
     pub withheld: Option<String>,
+    /// On a hosted server, where this user links their credential.
+    pub page: Option<String>,
 }
 
 /// The values of a flag that apply to `api`. In a stack each must name its API, so that none gets another's secret.
@@ -102,6 +104,7 @@ impl Link {
             user_headers: HeaderMap::new(),
             own_credentials,
             withheld,
+            page: None,
         };
         for line in user_headers {
             let Some((name, value)) = line.split_once(':') else { refuse!("--header takes 'Name: value'") };
@@ -110,6 +113,17 @@ impl Link {
             link.user_headers.append(name, value);
         }
         link.with_values(api, rules, values)
+    }
+
+    /// These settings with one user's credentials in place of the operator's, none of which remains.
+    #[cfg(feature = "hosted")]
+    pub fn for_user(&self, api: &Api, rules: &ApiRules, own: BTreeMap<String, String>, page: &str) -> Result<Self> {
+        let mut values = self.values.clone();
+        let has_token = values.contains_key("token");
+        values.retain(|key, _| !(rules.variables[key].secret || (has_token && rules.variables[key].from_token.is_some())));
+        values.extend(own);
+        let (spec_headers, user_headers, page) = (HeaderMap::new(), HeaderMap::new(), Some(page.to_owned()));
+        Self { spec_headers, user_headers, page, withheld: None, ..self.clone() }.with_values(api, rules, values)
     }
 
     fn with_values(mut self, api: &Api, rules: &ApiRules, values: BTreeMap<String, String>) -> Result<Self> {
