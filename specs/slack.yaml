@@ -20,7 +20,7 @@ actions:
 x-mcp:
   title: Slack
   license: MIT
-  credit: Copyright Slack Technologies, from github.com/slackapi/slack-api-specs
+  credit: Copyright (c) 2017 SlackAPI, from github.com/slackapi/slack-api-specs
   current:
     git: https://github.com/slackapi/slack-api-specs
     branch: master

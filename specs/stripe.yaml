@@ -28,7 +28,7 @@ actions:
 x-mcp:
   title: Stripe
   license: MIT
-  credit: Copyright Stripe, Inc., from github.com/stripe/openapi
+  credit: Copyright (c) 2011- Stripe, Inc. (https://stripe.com), from github.com/stripe/openapi
   current:
     git: https://github.com/stripe/openapi
     branch: master

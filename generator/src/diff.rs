@@ -199,12 +199,12 @@ pub fn next_version(last: Option<&Version>, bump: Bump, scheme: Versioning, toda
         (Some(last), Bump::None, _) => last.clone(),
         (Some(last), _, Versioning::Calendar) if dated > *last => dated,
         (Some(last), Bump::Patch, _) | (Some(last), _, Versioning::Calendar) => {
-            Version::new(last.major, last.minor, last.patch + 1)
+            Version::new(last.major, last.minor, last.patch.saturating_add(1))
         }
         // Before 1.0, cargo takes the second number for the breaking one.
-        (Some(last), Bump::Minor, _) if last.major == 0 => Version::new(0, last.minor, last.patch + 1),
-        (Some(last), Bump::Major, _) if last.major > 0 => Version::new(last.major + 1, 0, 0),
-        (Some(last), ..) => Version::new(last.major, last.minor + 1, 0),
+        (Some(last), Bump::Minor, _) if last.major == 0 => Version::new(0, last.minor, last.patch.saturating_add(1)),
+        (Some(last), Bump::Major, _) if last.major > 0 => Version::new(last.major.saturating_add(1), 0, 0),
+        (Some(last), ..) => Version::new(last.major, last.minor.saturating_add(1), 0),
     }
 }
 

@@ -2,19 +2,18 @@
 
 use std::path::{Path, PathBuf};
 
-use portwright_runtime::{digest, source};
+use portwright_runtime::digest;
 use semver::Version;
 
-use crate::diff::{Diff, next_version};
+use crate::diff::{Bump, Diff, next_version};
 use crate::error::{At, Error, Result};
 use crate::load::{self, Source, Spec};
 use crate::lock::{self, Entry, IN_CRATE, Lock};
 use crate::map::{self, Api};
 use crate::output::Changes;
-use crate::render::{Files, Package};
+use crate::placement::{CARGO_LOCK, runtime_path};
+use crate::render::{Files, Package, content_of};
 use crate::settings::{Root, Versioning};
-
-const RUNTIME: &str = "portwright-runtime";
 
 /// What to make a crate of, and where.
 #[derive(Clone, Default)]
@@ -61,11 +60,19 @@ pub struct Crate {
 fn lock_in(folder: &Path, warnings: &mut Vec<String>) -> Result<Option<Lock>> {
     match Lock::read(&folder.join(IN_CRATE)) {
         Err(error) if !error.cause.contains("newer Portwright") => {
-            warnings.push(format!("{}; tool names and the version start afresh", error.cause));
+            warnings.push(format!("{}; tool names start afresh", error.cause));
             Ok(None)
         }
         lock => lock,
     }
+}
+
+/// With the lock lost, the crate's manifest still tells its version, and whether `output` is that version. If it is
+/// not, nobody knows what changed, so it counts as the worst.
+fn without_lock(folder: &Path, output: &str) -> Option<(Version, Bump)> {
+    let manifest: toml::Table = std::fs::read_to_string(folder.join("Cargo.toml")).ok()?.parse().ok()?;
+    let bump = if content_of(&manifest)? == output { Bump::None } else { Bump::Major };
+    Some((manifest["package"].get("version")?.as_str()?.parse().ok()?, bump))
 }
 
 impl Job {
@@ -86,6 +93,11 @@ impl Job {
 }
 
 impl Mapped {
+    /// The digest of the document that the last crate was made from.
+    pub fn locked_sha256(&self) -> Option<&str> {
+        self.baseline.as_ref().map(|lock| &*lock.sha256)
+    }
+
     /// A bad operation is left out, unless nothing is left or it was a tool: a typing error must not take a
     /// tool from its callers.
     pub fn require_tools(&self) -> Result<()> {
@@ -137,22 +149,17 @@ impl Crate {
         baseline: Option<&Lock>,
         settings: &Root,
     ) -> Self {
-        let neutral = package.metadata(&Version::new(0, 0, 0), "");
+        let neutral = package.metadata(&Version::new(0, 0, 0), "", "");
         let output = digest::of_parts(files.iter().chain(&neutral).flat_map(|(path, text)| [path, text]));
         let diff = baseline.map(|lock| Diff::between(&lock.tools, &tools, lock.output != output));
         let today = jiff::tz::Offset::UTC.to_datetime(jiff::Timestamp::now()).date();
-        let next = next_version(
-            baseline.map(|lock| &lock.version),
-            diff.as_ref().map(|diff| diff.bump).unwrap_or_default(),
-            settings.versioning,
-            today,
-        );
-        let chosen = settings
-            .version
-            .clone()
-            .filter(|least| *least > next || (baseline.is_none() && settings.versioning == Versioning::Semver));
-        let version = chosen.unwrap_or(next);
-        files.extend(package.metadata(&version, &runtime_path(&folder)));
+        let (last, bump) = (baseline.zip(diff.as_ref()).map(|(lock, diff)| (lock.version.clone(), diff.bump)))
+            .or_else(|| without_lock(&folder, &output))
+            .unzip();
+        let next = next_version(last.as_ref(), bump.unwrap_or_default(), settings.versioning, today);
+        let is_first = last.is_none() && settings.versioning == Versioning::Semver;
+        let version = settings.version.clone().filter(|least| *least > next || is_first).unwrap_or(next);
+        files.extend(package.metadata(&version, &output, &runtime_path(&folder)));
         let lock = Lock { format: lock::FORMAT, source: String::new(), sha256: String::new(), version, output, tools };
         Self { package, folder, lock, diff, files, beside: None }
     }
@@ -186,67 +193,12 @@ impl Crate {
         if lock_only && self.beside.is_some() { Ok(()) } else { changes.folder(&self.folder, files) }
     }
 
-    /// Starts the crate from the versions that Portwright itself was tested with.
+    /// Adds a first `Cargo.lock`. From then on it is cargo's, unless cargo could not read it.
     pub fn seed(&self, changes: &mut Changes) {
-        changes.seed(self.folder.join("Cargo.lock"), include_str!("../../Cargo.lock"));
+        let path = self.folder.join("Cargo.lock");
+        let is_lock = |text: String| text.parse::<toml::Table>().is_ok_and(|lock| lock.contains_key("package"));
+        if !std::fs::read_to_string(&path).is_ok_and(is_lock) {
+            changes.file(path, CARGO_LOCK.into());
+        }
     }
-}
-
-/// The path with links resolved, as far as it exists yet.
-fn real(path: &Path) -> PathBuf {
-    let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
-    let resolved = path
-        .ancestors()
-        .find_map(|ancestor| Some(ancestor.canonicalize().ok()?.join(path.strip_prefix(ancestor).ok()?)));
-    resolved.unwrap_or(path).components().collect()
-}
-
-/// The runtime in a checkout of Portwright that holds `folder`.
-fn runtime_in_checkout(folder: &Path) -> Option<PathBuf> {
-    let is_runtime = |path: &PathBuf| {
-        std::fs::read_to_string(path.join("Cargo.toml"))
-            .is_ok_and(|manifest| manifest.contains(&format!("name = \"{RUNTIME}\"")))
-    };
-    real(folder).ancestors().map(|ancestor| ancestor.join("generator/runtime")).find(is_runtime)
-}
-
-fn runtime_path(folder: &Path) -> String {
-    let relative = runtime_in_checkout(folder).and_then(|runtime| pathdiff::diff_paths(runtime, real(folder)));
-    relative.map_or_else(|| format!("../{RUNTIME}"), |path| path.to_string_lossy().replace('\\', "/"))
-}
-
-/// The runtime's own files.
-pub fn runtime_files() -> Files {
-    source::files().into_iter().map(|(path, text)| (path, text.to_owned())).collect()
-}
-
-/// Outside a checkout of Portwright, the crates in `out` need a copy of the runtime beside them.
-pub fn plan_runtime(out: &Path, changes: &mut Changes) -> Result<()> {
-    runtime_in_checkout(out).map_or_else(|| changes.folder(&out.join(RUNTIME), runtime_files()), |_| Ok(()))
-}
-
-/// The line to add to the workspace that holds `out`, if there is one that lacks it.
-pub fn workspace_advice(out: &Path) -> Option<String> {
-    let out = real(out);
-    let (root, workspace) = out.ancestors().find_map(|root| {
-        let mut manifest: toml::Table = std::fs::read_to_string(root.join("Cargo.toml")).ok()?.parse().ok()?;
-        Some((root, manifest.remove("workspace")?))
-    })?;
-    let inside = out.strip_prefix(root).ok()?;
-    let excluded =
-        workspace.get("exclude").and_then(toml::Value::as_array).into_iter().flatten().filter_map(toml::Value::as_str);
-    let ours = std::fs::read_dir(&out).ok()?.flatten().filter(|entry| entry.path().join(".portwright").exists());
-    let mut missing: Vec<_> = ours
-        .map(|entry| inside.join(entry.file_name()))
-        .filter(|path| !excluded.clone().any(|other| path.starts_with(other)))
-        .collect();
-    missing.sort();
-    let list =
-        toml::Value::from(missing.iter().map(|path| path.to_string_lossy().replace('\\', "/")).collect::<Vec<_>>());
-    (!missing.is_empty()).then(|| {
-        format!(
-            "Each crate stands alone. Under [workspace] in {}, add:\n  exclude = {list}",
-            root.join("Cargo.toml").display()
-        )
-    })
 }

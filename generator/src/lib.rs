@@ -11,6 +11,7 @@ pub mod lock;
 pub mod map;
 mod normalise;
 pub mod output;
+pub mod placement;
 pub mod publish;
 pub mod render;
 pub mod settings;

@@ -22,7 +22,7 @@ pub const IN_CRATE: &str = "portwright.lock";
 
 /// A tool's line is words with spaces between, so these are escaped in a path.
 const IN_WORD: &AsciiSet = &CONTROLS.add(b' ').add(b'%').add(b'"').add(b'\\').add(b'\'');
-const IN_NAME: &AsciiSet = &IN_WORD.add(b'*').add(b':').add(b'=').add(b'|');
+const IN_NAME: &AsciiSet = &IN_WORD.add(b'*').add(b':').add(b'=').add(b'|').add(b'#');
 /// Longer lists of choices are only counted.
 const MOST_CHOICES: usize = 24;
 const DEEPEST: usize = 5;
@@ -100,7 +100,7 @@ impl Lock {
                         error.message()
                     )
                 });
-                let hint = "restore it from version control; deleting it starts tool names and versions afresh";
+                let hint = "restore it from version control; without it, tool names start afresh";
                 Err(Error::new(format_args!("this lock is damaged{}", fault.unwrap_or_default()))
                     .hint(hint)
                     .at(path.display()))

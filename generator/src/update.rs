@@ -16,11 +16,11 @@ pub struct Move {
     /// The job that reads the document there.
     pub job: Job,
     /// The pin as it was.
-    pub from: String,
+    pub from: Source,
     /// The pin as it will be.
-    pub to: String,
-    /// The overlay's text with that pin.
-    pub text: String,
+    pub to: Source,
+    /// The overlay's text with that pin, if it is another.
+    pub text: Option<String>,
 }
 
 /// `None` if the spec has no pin, since it is a document of its own or extends a file.
@@ -34,22 +34,28 @@ pub fn plan(path: &Path, job: Job) -> Result<Option<Move>> {
         at_root.map(|action| action["update"].get(settings::KEY)).chain([overlay.get(settings::KEY)]),
     )
     .at(spec)?;
-    let Some(to) = current(&root.current, &Source::parse(from, Some(spec)).at(spec)?).at(spec)? else {
-        return Ok(None);
+    let pinned = Source::parse(from, Some(spec)).at(spec)?;
+    let Some(to) = current(&root.current, &pinned).at(spec)? else {
+        // A URL with nothing to move to is held by its digest alone, so that is what moves.
+        let Source::Web(_) = pinned else { return Ok(None) };
+        let options = load::Options { extends: Some(pinned.clone()), ..job.options.clone() };
+        return Ok(Some(Move { from: pinned.clone(), to: pinned, text: None, job: Job { options, ..job } }));
     };
+    let next = Source::parse(&to, None).at(spec)?;
+    if next == pinned {
+        return Ok(Some(Move { from: pinned, to: next, text: None, job }));
+    }
 
+    // The text is edited, so that its comments stay. They may name the pin too, so each place is tried.
     let old = std::fs::read_to_string(path).at(spec)?;
-    let key = old
-        .match_indices("extends")
-        .map(|(at, _)| at)
-        .find(|&at| old[at + "extends".len()..].trim_start_matches(['"', '\'', ' ']).starts_with(':'));
-    let start = key.and_then(|key| Some(key + old[key..].find(from)?));
-    let start = start.ok_or_else(|| {
-        Error::new("the pin cannot be rewritten").hint("write `extends` on one line, without escapes").at(spec)
-    })?;
-    let text = [&old[..start], &to, &old[start + from.len()..]].concat();
-    let options = load::Options { extends: Some(Source::parse(&to, None).at(spec)?), ..job.options.clone() };
-    Ok(Some(Move { from: from.to_owned(), to, text, job: Job { options, ..job } }))
+    let mut edits = old.match_indices(from).map(|(at, _)| [&old[..at], &to, &old[at + from.len()..]].concat());
+    let text = edits
+        .find(|text| load::parse::parse(text.as_bytes(), &spec.to_string()).is_ok_and(|new| new["extends"] == to))
+        .ok_or_else(|| {
+            Error::new("the pin cannot be rewritten").hint("write `extends` on one line, without escapes").at(spec)
+        })?;
+    let options = load::Options { extends: Some(next.clone()), ..job.options.clone() };
+    Ok(Some(Move { from: pinned, to: next, text: Some(text), job: Job { options, ..job } }))
 }
 
 fn current(current: &Current, pinned: &Source) -> Result<Option<String>> {
@@ -79,7 +85,7 @@ fn current(current: &Current, pinned: &Source) -> Result<Option<String>> {
             Ok(Some(fill(url, |name| listed.split_whitespace().next().filter(|_| name == "commit"))))
         }
         (None, None, None, Source::Npm { name, file, .. }) => latest(name, file),
-        (None, None, None, Source::File(_)) => Ok(None),
+        (None, None, None, _) => Ok(None),
         _ => Err(Error::new("x-mcp.current names no place that can be pinned").hint(HINT)),
     }
 }

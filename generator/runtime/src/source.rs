@@ -11,6 +11,7 @@ static SOURCE: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/src");
 pub fn files() -> Vec<(String, &'static str)> {
     let mut files = vec![
         ("Cargo.toml".to_owned(), include_str!("../Cargo.toml")),
+        ("LICENSE".to_owned(), include_str!("../LICENSE")),
         (".rustfmt.toml".to_owned(), include_str!("../.rustfmt.toml")),
     ];
     let mut folders = vec![&SOURCE];

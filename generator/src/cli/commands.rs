@@ -1,16 +1,16 @@
 //! What each command does.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use generator::diff::Diff;
-use generator::error::{Error, Result};
-use generator::job::{self, Crate, Job, Mapped};
+use generator::error::{At, Error, Result};
+use generator::job::{Crate, Job, Mapped};
 use generator::load::{self, Options, Source};
 use generator::lock::{self, Lock};
 use generator::output::Changes;
 use generator::publish::Registry;
-use generator::update;
+use generator::{placement, update};
 use rayon::prelude::*;
 
 use super::report::{self, print, tell};
@@ -36,12 +36,19 @@ fn crates(specs: &Specs, stack: Option<&str>) -> Result<(Vec<Crate>, Vec<String>
         summaries.push(format!("a stack of {} APIs", crates.len()));
         crates.push(Crate::stack(name, &crates, &specs.out)?);
     }
-    match (1..crates.len()).find(|&at| crates[..at].iter().any(|other| other.folder == crates[at].folder)) {
-        Some(at) => Err(Error::new("two crates would be written here")
-            .hint("give each its own `x-mcp.name`")
-            .at(crates[at].folder.display())),
-        None => Ok((crates, summaries)),
-    }
+    distinct(&crates).map(|()| (crates, summaries))
+}
+
+fn distinct(crates: &[Crate]) -> Result<()> {
+    let clash = |at: &usize| {
+        let made = &crates[*at];
+        crates[..*at].iter().any(|other| other.folder == made.folder || other.package.package == made.package.package)
+    };
+    (1..crates.len()).find(clash).map_or(Ok(()), |at| {
+        Err(Error::new("two crates would have this folder, or this package's name")
+            .hint("give each its own `x-mcp.name` and `x-mcp.package`")
+            .at(crates[at].folder.display()))
+    })
 }
 
 fn plan(crates: &[Crate], out: &Path, changes: &mut Changes) -> Result<()> {
@@ -49,7 +56,7 @@ fn plan(crates: &[Crate], out: &Path, changes: &mut Changes) -> Result<()> {
         made.plan(changes, false)?;
         made.seed(changes);
     }
-    job::plan_runtime(out, changes)
+    placement::plan_runtime(out, changes)
 }
 
 pub fn generate(specs: &Specs, stack: Option<&str>) -> Result<()> {
@@ -57,7 +64,7 @@ pub fn generate(specs: &Specs, stack: Option<&str>) -> Result<()> {
     plan(&crates, &specs.out, &mut changes)?;
     changes.apply()?;
     crates.iter().zip(&summaries).for_each(|(made, summary)| report::made(made, summary));
-    job::workspace_advice(&specs.out).into_iter().for_each(|advice| print(format_args!("\n{advice}")));
+    placement::workspace_advice(&specs.out).into_iter().for_each(|advice| print(format_args!("\n{advice}")));
     crates.last().into_iter().for_each(report::next_steps);
     Ok(())
 }
@@ -69,7 +76,7 @@ fn is_current(crates: &[Crate], out: &Path) -> Result<bool> {
         made.plan(&mut changes, !made.folder.exists())?;
     }
     if crates.iter().any(|made| made.folder.exists()) {
-        job::plan_runtime(out, &mut changes)?;
+        placement::plan_runtime(out, &mut changes)?;
     }
     changes.paths().for_each(|path| tell("out of date", &path.display().to_string()));
     let current = changes.paths().next().is_none();
@@ -100,19 +107,36 @@ pub fn inspect(specs: &Specs, json: bool, applied: bool) -> Result<()> {
     Ok(())
 }
 
+/// The lock that one side of a diff names, if it is no spec.
+fn lock_path(side: &str) -> Option<PathBuf> {
+    let path = Path::new(side);
+    let path = if path.is_dir() { path.join(lock::IN_CRATE) } else { path.to_owned() };
+    path.extension().is_some_and(|extension| extension == "lock").then_some(path)
+}
+
 pub fn diff(sides: [&str; 2], format: &Format, allow_external: bool) -> Result<()> {
+    // From a crate to a spec, the diff is what generating there would do: the crate lends its own and its tools' names.
+    let of_crate = lock_path(sides[0]).filter(|lock| lock.ends_with(lock::IN_CRATE)).and_then(|lock| {
+        let folder = lock.canonicalize().ok()?.parent()?.to_owned();
+        Some((folder.file_name()?.to_str()?.strip_prefix("mcp-")?.to_owned(), folder.parent()?.to_owned()))
+    });
     let locks = sides.par_iter().map(|side| {
-        let path = Path::new(side);
-        let path = if path.is_dir() { path.join(lock::IN_CRATE) } else { path.to_owned() };
-        if path.extension().is_some_and(|extension| extension == "lock") {
+        if let Some(path) = lock_path(side) {
             let lock = Lock::read(&path)?.ok_or_else(|| {
                 Error::new("there is no such lock").hint("an overlay's lock is beside the overlay").at(path.display())
             })?;
             return Ok((lock.tools, Side::Lock(lock.output)));
         }
-        // No crate lies under this folder, so only an overlay's own lock lends names.
-        let options = Options { allow_external, ..Options::default() };
-        let mapped = mapped(&Job { sources: vec![Source::parse(side, None)?], options, name: None, out: path })?;
+        // Otherwise the folder is the spec's own path, under which no crate can lie.
+        let (name, out) = of_crate.clone().unzip();
+        let (options, out) = (Options { allow_external, ..Options::default() }, out.unwrap_or_else(|| side.into()));
+        let mapped = mapped(&Job { sources: vec![Source::parse(side, None)?], options, name, out })?;
+        for left in mapped.api.skipped.iter().filter(|skipped| !skipped.on_purpose) {
+            tell(
+                "warning",
+                &format!("{}: {} {} is left out: {}", left.file, left.method, left.path, left.reason.line()),
+            );
+        }
         let made = mapped.render()?;
         Ok((made.lock.tools, Side::Spec(made.lock.output, mapped.api.digest())))
     });
@@ -136,9 +160,9 @@ enum Side {
 pub fn update(specs: &Specs, format: &Format) -> Result<()> {
     let (mut changes, mut crates, mut moves) = (Changes::default(), Vec::new(), Vec::new());
     for job in specs.jobs()? {
-        let (Source::File(path), None) = (job.sources[0].clone(), &specs.document) else {
+        let (Source::File(path), None, None) = (job.sources[0].clone(), &specs.document, &specs.name) else {
             return Err(Error::new("`update` rewrites an overlay's own pin")
-                .hint("give the overlay's path, without --document"));
+                .hint("give the overlay's path, without --document or --name"));
         };
         match update::plan(&path, job)? {
             None => tell("note", &format!("{} has no pin to move", path.display())),
@@ -146,47 +170,29 @@ pub fn update(specs: &Specs, format: &Format) -> Result<()> {
                 let mapped = mapped(&job)?;
                 mapped.require_tools()?;
                 crates.push(mapped.render()?);
-                changes.file(path, text);
-                moves.push((from, to));
+                if let Some(text) = text {
+                    changes.file(path.canonicalize().at(path.display())?, text);
+                }
+                let locked = mapped.locked_sha256().is_some_and(|old| old == mapped.spec.documents[0].sha256);
+                moves.push((from, to, locked));
             }
         }
     }
     if !crates.is_empty() {
+        distinct(&crates)?;
         plan(&crates, &specs.out, &mut changes)?;
     }
     changes.apply()?;
-    for (made, (from, to)) in crates.iter().zip(moves) {
-        let (name, version) = (&made.package.package, &made.lock.version);
-        let pin =
-            if from == to { format!("The pin is current: {to}") } else { format!("The pin moved from {from} to {to}") };
-        if !format.json {
-            print(format_args!("{}{name} {version}\n\n{pin}\n", if format.markdown { "\n## " } else { "" }));
-        }
-        report::diff(&made.diff.clone().unwrap_or_else(|| Diff::between(&[], &made.lock.tools, true)), format);
-    }
+    crates.iter().zip(moves).for_each(|(made, (from, to, same))| report::update(made, [&from, &to], same, format));
     Ok(())
 }
 
-pub fn publish(specs: &Specs, stack: Option<&str>, registry: &Registry, with_runtime: bool) -> Result<ExitCode> {
+pub fn publish(specs: &Specs, stack: Option<&str>, registry: &Registry) -> Result<ExitCode> {
     let crates = crates(specs, stack)?.0;
     // A version that no committed lock holds could be given again, to other content.
     if !is_current(&crates, &specs.out)? {
         return Ok(ExitCode::from(1));
     }
-    let runtime = with_runtime.then(|| {
-        ("portwright-runtime".to_owned(), portwright_runtime::source::VERSION.to_owned(), job::runtime_files(), true)
-    });
-    let servers = crates
-        .into_iter()
-        .map(|made| (made.package.package, made.lock.version.to_string(), made.files, made.package.publish));
-    for (package, version, files, allowed) in runtime.into_iter().chain(servers) {
-        let outcome = match (allowed || registry.dry_run) && registry.publish(&package, &version, files)? {
-            true if registry.dry_run => "packaged",
-            true => "published",
-            false if allowed => "unchanged",
-            false => "private",
-        };
-        print(format_args!("{outcome} {package} {version}"));
-    }
+    registry.publish(crates, |outcome, package, version| print(format_args!("{outcome} {package} {version}")))?;
     Ok(ExitCode::SUCCESS)
 }

@@ -10,6 +10,7 @@ use clap::{CommandFactory, Parser};
 use generator::error::Result;
 use generator::job::Job;
 use generator::load::{Options, Source};
+use generator::publish::Registry;
 
 pub use self::report::tell;
 
@@ -17,6 +18,8 @@ const EXAMPLES: &str = "Examples:
   portwright openapi.yaml                  write generated/mcp-<name>
   portwright a.yaml b.yaml --stack work    one binary over both APIs
   portwright inspect openapi.yaml          show the tools, and what is left out
+  portwright specs/*.yaml --check          in CI: fail if a crate or a lock is out of date
+  portwright update specs/billing.yaml     follow the vendor's current document
 
 Exit status: 0 for success, 1 for drift under --check, 2 for bad input.";
 
@@ -105,15 +108,8 @@ enum Command {
         /// Also publish this stack of them
         #[arg(long, value_name = "NAME")]
         stack: Option<String>,
-        /// A registry in cargo's configuration, in place of crates.io
-        #[arg(long, value_name = "NAME")]
-        registry: Option<String>,
-        /// Publish the runtime first, if the registry lacks it
-        #[arg(long)]
-        with_runtime: bool,
-        /// Publish nothing: package every crate, and build it from its package
-        #[arg(long)]
-        dry_run: bool,
+        #[command(flatten)]
+        registry: Registry,
     },
     /// Print completions for a shell
     Completions {
@@ -148,13 +144,8 @@ pub fn run() -> Result<ExitCode> {
             commands::diff([&old, &new], &format, allow_external_refs)?
         }
         Some(Command::Update { specs, format }) => commands::update(&specs, &format)?,
-        Some(Command::Publish { specs, stack, registry, with_runtime, dry_run }) => {
-            return commands::publish(
-                &specs,
-                stack.as_deref(),
-                &generator::publish::Registry { name: registry, dry_run },
-                with_runtime,
-            );
+        Some(Command::Publish { specs, stack, registry }) => {
+            return commands::publish(&specs, stack.as_deref(), &registry);
         }
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();

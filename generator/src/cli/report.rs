@@ -5,7 +5,9 @@ use std::io::Write;
 
 use generator::diff::{Bump, Diff};
 use generator::job::Crate;
+use generator::load::Source;
 use generator::map::Api;
+use generator::render::markdown;
 use serde_json::{Value, json};
 
 use super::Format;
@@ -119,4 +121,24 @@ const HIDDEN: &str = "the spec hides it: it serves only composed tools and undo"
 
 pub fn diff(diff: &Diff, format: &Format) {
     print(if format.json { json!(diff).to_string() } else { harmless(diff.text(format.markdown)) });
+}
+
+/// `same` tells that the document has the digest that it had.
+pub fn update(made: &Crate, [from, to]: [&Source; 2], same: bool, format: &Format) {
+    let changes = made.diff.clone().unwrap_or_else(|| Diff::between(&[], &made.lock.tools, true));
+    let (package, version) = (&made.package.package, &made.lock.version);
+    if format.json {
+        let (from, to, Diff { bump, changes }) = (from.to_string(), to.to_string(), changes);
+        return print(
+            json!({"package": package, "version": version, "from": from, "to": to, "bump": bump, "changes": changes}),
+        );
+    }
+    let pin = match (from == to, same) {
+        (true, true) => format!("The pin is current: {to}"),
+        (true, false) => format!("The lock now holds what is at {to}"),
+        (false, _) => format!("The pin moved from {from} to {to}"),
+    };
+    let (heading, pin) = if format.markdown { ("\n## ", markdown(&pin)) } else { ("", harmless(pin)) };
+    print(format_args!("{heading}{package} {version}\n\n{pin}\n"));
+    diff(&changes, format);
 }

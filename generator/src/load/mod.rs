@@ -132,7 +132,7 @@ fn one(spec: &Source, options: &Options) -> Result<Spec> {
         });
         let locked = overlay_lock
             .as_ref()
-            .filter(|lock| Some(&lock.source) == extended.as_ref())
+            .filter(|lock| Some(&lock.source) == extended.as_ref() && options.extends.is_none())
             .map(|lock| lock.sha256.clone());
         let (bytes, sha256) = match &source {
             Source::Npm { .. } | Source::Web(_) if options.document.is_none() => source.read_pinned(locked.as_deref()),

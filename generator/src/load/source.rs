@@ -114,11 +114,13 @@ impl Source {
             (bytes, digest)
         };
         let fits = |(_, digest): &(Vec<u8>, String)| locked.is_none_or(|locked| locked == digest);
-        let key = if let Self::Web(url) = self { url.to_string() } else { self.to_string() };
-        let cached = cache()?.join(sha256(key.as_bytes()));
-        // What a URL gives may move, so only a lock vouches for its copy.
-        let trusted = locked.is_some() || matches!(self, Self::Npm { .. });
-        if let Some(found) = fs::read(&cached).ok().filter(|_| trusted).map(with_digest).filter(fits) {
+        // What a URL gives may move, so its copy is known by its digest, and a newer one does not displace it.
+        let folder = cache()?;
+        let place = |digest: &str| match self {
+            Self::Npm { .. } => folder.join(sha256(self.to_string().as_bytes())),
+            _ => folder.join(sha256(digest.as_bytes())),
+        };
+        if let Some(found) = fs::read(place(locked.unwrap_or_default())).ok().map(with_digest).filter(fits) {
             return Ok(found);
         }
         let fetched = with_digest(match self {
@@ -131,7 +133,7 @@ impl Source {
                 .hint("the pinned document has changed; `portwright update` moves a pin on purpose")
                 .at(self));
         }
-        let mut file = tempfile::NamedTempFile::new_in(cache()?)?;
+        let (mut file, cached) = (tempfile::NamedTempFile::new_in(&folder)?, place(&fetched.1));
         file.write_all(&fetched.0).and_then(|()| Ok(file.persist(&cached).map(drop)?)).at(cached.display())?;
         Ok(fetched)
     }

@@ -15,8 +15,15 @@ pub fn is_expression(text: &str) -> bool {
     spdx::Expression::parse(text).is_ok()
 }
 
+/// The licence of one API's documents. `None` unless each that has operations names the same.
+pub fn of_all<'a>(documents: impl Iterator<Item = &'a Value>) -> Option<String> {
+    let mut each = documents.filter(|json| json.get("paths").is_some()).map(|json| of(&json["info"]["license"]));
+    let first = each.next()?;
+    first.clone().filter(|_| each.all(|other| other == first))
+}
+
 /// `None` if `info.license` names none for certain.
-pub fn of(license: &Value) -> Option<String> {
+fn of(license: &Value) -> Option<String> {
     let names = || ["identifier", "name"].into_iter().filter_map(|key| license[key].as_str());
     let by_spelling = |name: &str| {
         let wanted = essence(name);

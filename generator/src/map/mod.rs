@@ -222,7 +222,8 @@ pub fn map(spec: &Spec, name: String, lock: Option<&Lock>) -> Result<Api> {
         dangling(&all, &rules).at(&first.spec)?.into_iter().map(|warning| format!("{}: {warning}", first.spec)),
     );
     let title = Some(title(spec)).filter(|title| !title.is_empty()).unwrap_or_else(|| name.clone());
-    let license = root.license.clone().or_else(|| licence::of(&first.json["info"]["license"]));
+    let license =
+        root.license.clone().or_else(|| licence::of_all(spec.documents.iter().map(|document| &document.json)));
     Ok(Api { name, title, all, skipped, warnings, license, rules, table: model.table })
 }
 
