@@ -1,0 +1,53 @@
+# Runs by hand, and after each green test of main once the repository's variable RELEASE is `true`.
+name: Release
+
+on:
+  workflow_run:
+    workflows: [Test]
+    types: [completed]
+    branches: [main]
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+concurrency: release
+
+env:
+  COMMIT: ${{ github.event.workflow_run.head_sha || github.sha }}
+
+jobs:
+  crates:
+    # A fork's pull request may come from a branch that is also called main.
+    if: >-
+      github.ref == 'refs/heads/main' && (github.event_name == 'workflow_dispatch' || vars.RELEASE == 'true'
+      && github.event.workflow_run.conclusion == 'success' && github.event.workflow_run.event != 'pull_request')
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    environment: release
+    steps:
+      - uses: actions/checkout@v5
+        with: {ref: '${{ env.COMMIT }}', persist-credentials: false}
+      - run: .ci/release --repository "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
+        env:
+          CARGO_REGISTRY_TOKEN: ${{ secrets.CARGO_REGISTRY_TOKEN }}
+
+  binaries:
+    needs: crates
+    permissions:
+      contents: write
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-22.04, ubuntu-22.04-arm, macos-latest, windows-latest]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 60
+    defaults:
+      run: {shell: bash}
+    steps:
+      - uses: actions/checkout@v5
+        with: {ref: '${{ env.COMMIT }}', persist-credentials: false}
+      - run: .ci/regenerate
+      - run: .ci/binaries --upload generated/mcp-*
+        env:
+          GH_TOKEN: ${{ github.token }}
