@@ -2,6 +2,7 @@
 
 mod credentials;
 mod discovery;
+mod documents;
 mod gate;
 mod project;
 mod results;
