@@ -8,22 +8,24 @@ use tokio::sync::{Semaphore, watch};
 use wildmatch::WildMatch;
 
 use crate::backend::{Backend, Shared};
-use crate::catalogue::{Catalogue, Selection};
+use crate::catalogue::{Catalogue, Selection, namespaced};
 use crate::cli;
 use crate::digest;
 use crate::error::{During, Result, refuse};
-use crate::extension::{Group, Prompt, Resource, Tool};
+use crate::extension::group::Group;
+use crate::extension::{Prompt, Resource, Tool};
 use crate::gate::journal::Journal;
 use crate::result::filter;
 use crate::result::spool::Spool;
 use crate::rules::ApiRules;
+use crate::schema::is_key;
 use crate::send::Clients;
 use crate::server::{Inner, MOST_IN_FLIGHT, Server};
 use crate::settings::link::Link;
 use crate::settings::project::{Config, Project};
 use crate::settings::{Flags, process};
 use crate::shelf::Folder;
-use crate::table::Api;
+use crate::table::{Api, META_TOOLS};
 
 /// Runs the command line of a server for one API. This is all of a generated `main`.
 pub fn run(api: &'static Api) -> ExitCode {
@@ -121,13 +123,11 @@ impl Builder {
             _ => Journal::new(Arc::new(Folder(folder))),
         };
         let policy = flags.policy(self.name, &[&project], false, false)?;
-        let own = Group { namespace: None, policy, tools: self.tools, prompts: self.prompts, resources: self.resources };
+        check_names(&self.tools, &backends)?;
+        let own = Group { tools: self.tools, prompts: self.prompts, resources: self.resources, ..Group::empty(None, policy) };
         let of_specs = backends.iter().filter(|backend| !backend.rules.prompts.is_empty()).map(|backend| Group {
-            namespace: backend.namespace.map(str::to_owned),
-            policy,
-            tools: Vec::new(),
             prompts: backend.rules.prompts.iter().map(|(name, rules)| Prompt::from_spec(name, rules)).collect(),
-            resources: Vec::new(),
+            ..Group::empty(backend.namespace, policy)
         });
         let groups = [own].into_iter().chain(of_specs).map(Arc::new).collect();
         let listing = flags.tools.or(project.config.tools).unwrap_or_default();
@@ -147,14 +147,33 @@ impl Builder {
             parked: Default::default(),
             in_flight: Semaphore::new(MOST_IN_FLIGHT),
         }));
-        let mounted: Vec<String> = Vec::new();
+        #[cfg(feature = "mount")]
+        crate::mount::start(&server.0, &flags.mount, &shared.clients, |name| flags.policy(name, &[&project], false, false))?;
+        if !cfg!(feature = "mount") && !flags.mount.is_empty() {
+            refuse!("--mount needs a build with the feature `mount`: install this server again with `--features mount`");
+        }
+        let mounted: Vec<_> = server.0.catalogue().mounts().map(|(name, _)| name.to_owned()).collect();
         let known = |name: &str| name == "*" || name == self.name || names.contains(&name) || mounted.iter().any(|server| server == name);
         if let Some(unknown) = flags.allow_writes.iter().find(|name| !known(name)) {
-            refuse!("--allow-writes names `{unknown}`, which is none of this server's APIs: {}", names.join(", "));
+            refuse!("--allow-writes names `{unknown}`, which is none of this server's APIs: {}", names.iter().copied().chain(mounted.iter().map(String::as_str)).collect::<Vec<_>>().join(", "));
         }
         server.0.catalogue().check(&server.0.selection, &mounted)?;
         Ok(server)
     }
+}
+
+/// A tool of the user's own that went missing with a mere warning would be hard to notice.
+fn check_names(tools: &[Arc<Tool>], backends: &[Backend]) -> Result<()> {
+    for (at, Tool { name, .. }) in tools.iter().map(|tool| &**tool).enumerate() {
+        if !is_key(name) || name.contains('.') {
+            refuse!("the tool `{name}` needs a name of 1 to 64 letters, digits, `_` and `-`");
+        }
+        let in_api = |backend: &Backend| backend.api.toolsets.iter().flat_map(|set| set.operations).any(|table| namespaced(backend.namespace, table.name) == *name);
+        if META_TOOLS.contains(&name.as_str()) || backends.iter().any(in_api) || tools[..at].iter().any(|tool| tool.name == *name) {
+            refuse!("there is a tool `{name}` already, so give yours another name");
+        }
+    }
+    Ok(())
 }
 
 fn selection(flags: &Flags, config: &Config) -> Selection {

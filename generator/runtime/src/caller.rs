@@ -68,11 +68,24 @@ impl Caller {
         format!("no reply within {} s (--timeout)", self.timeout.as_secs_f64())
     }
 
+    /// Ends a little after the deadline, so that a step which times out can say so itself.
+    pub async fn overdue(&self) {
+        const GRACE: Duration = Duration::from_millis(500);
+        while Instant::now() < self.deadline() + GRACE {
+            tokio::time::sleep(GRACE).await;
+        }
+    }
+
     /// The user's time to think does not count against the call.
-    pub async fn ask(&self, question: String) -> Answer {
+    pub async fn waiting<T>(&self, answer: impl Future<Output = T>) -> Option<T> {
         let asked = Instant::now();
-        let answer = tokio::time::timeout(PATIENCE, self.client.ask(question)).await;
-        *lock(&self.deadline) += asked.elapsed();
-        answer.unwrap_or(Answer::Silence)
+        *lock(&self.deadline) += PATIENCE;
+        let answer = tokio::time::timeout(PATIENCE, answer).await;
+        *lock(&self.deadline) -= PATIENCE.saturating_sub(asked.elapsed());
+        answer.ok()
+    }
+
+    pub async fn ask(&self, question: String) -> Answer {
+        self.waiting(self.client.ask(question)).await.unwrap_or(Answer::Silence)
     }
 }

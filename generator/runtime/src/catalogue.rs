@@ -10,7 +10,8 @@ use wildmatch::WildMatch;
 use crate::backend::Backend;
 use crate::digest::sha256;
 use crate::error::{Result, refuse};
-use crate::extension::{Group, Tool};
+use crate::extension::Tool;
+use crate::extension::group::Group;
 use crate::search::Index;
 use crate::settings::{Listing, Policy};
 use crate::table::{ABRIDGED, Class, META_TOOLS, Operation};
@@ -94,7 +95,7 @@ impl Entry {
     fn listed(&self, description_limit: usize) -> model::Tool {
         let schema = match &self.source {
             Source::Api(_, table) => serde_json::from_str(table.listed).unwrap_or_default(),
-            Source::Own(tool, _) => tool.listed(),
+            Source::Own(tool, _) => tool.listed.clone(),
         };
         let description = match self.description() {
             whole if whole.len() <= description_limit => whole,
@@ -161,7 +162,8 @@ impl Catalogue {
         }
         let enabled = || entries.iter().filter(|entry| entry.state == State::Enabled);
         let searched = listing == Listing::Search || (listing == Listing::Auto && enabled().count() > MOST_LISTED);
-        let writes = enabled().any(|entry| entry.class.writes());
+        // A mounted server's tools may come later, and a client is told of writes only once.
+        let writes = enabled().any(|entry| entry.class.writes()) || groups.iter().any(|group| group.mounted.is_some() && group.policy.writes);
         Self { entries, groups, by_name: OnceLock::new(), index: OnceLock::new(), searched, writes }
     }
 
@@ -205,7 +207,10 @@ impl Catalogue {
     /// What `tools/list` holds. `meta` gives the server's own tools, told whether any schema is abridged.
     pub fn list(&self, backends: &[Backend], meta: impl FnOnce(bool) -> Vec<model::Tool>) -> Vec<model::Tool> {
         if !self.searched {
-            let abridged = self.enabled().any(|entry| matches!(entry.source, Source::Api(_, table) if table.listed.contains(ABRIDGED)));
+            let abridged = self.enabled().any(|entry| match &entry.source {
+                Source::Api(_, table) => table.listed.contains(ABRIDGED),
+                Source::Own(tool, _) => tool.listed.get("description").and_then(|text| text.as_str()).is_some_and(|text| text.contains(ABRIDGED)),
+            });
             return self.enabled().map(|entry| entry.listed(1000)).chain(meta(abridged)).collect();
         }
         let size = |tool: &model::Tool| serde_json::to_vec(tool).map_or(0, |json| json.len() + 1);

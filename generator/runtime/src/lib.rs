@@ -36,6 +36,8 @@ server! {
     mod gate;
     mod mcp;
     mod meta;
+    #[cfg(feature = "mount")]
+    mod mount;
     mod paging;
     mod request;
     mod result;

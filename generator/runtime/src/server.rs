@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use rmcp::model::{self, CallToolResult, ContentBlock};
+use rmcp::model::{self, CallToolResult};
 use serde_json::Value;
 use tokio::sync::{Semaphore, watch};
 
@@ -12,7 +12,8 @@ use crate::backend::Backend;
 use crate::caller::{Caller, lock};
 use crate::catalogue::{Catalogue, Entry, Selection, Source, State};
 use crate::error::{Result, refuse};
-use crate::extension::{Context, Tool};
+use crate::extension::present::present;
+use crate::extension::{Context, Tool, dialect};
 use crate::gate::journal::Journal;
 use crate::gate::{self, writes_off};
 use crate::mcp::approval::Parked;
@@ -20,7 +21,7 @@ use crate::meta::{self, Meta};
 use crate::result::filter::{self, Input};
 use crate::result::reply::Reply;
 use crate::result::spool::Spool;
-use crate::result::{INLINE_LIMIT, Output, refusal};
+use crate::result::refusal;
 use crate::settings::{Listing, Policy};
 use crate::table::Operation;
 use crate::text::{clip, nearest};
@@ -40,6 +41,7 @@ pub(crate) struct Inner {
     pub catalogue: Mutex<Arc<Catalogue>>,
     pub changed: watch::Sender<()>,
     pub selection: Arc<Selection>,
+    #[cfg_attr(not(feature = "mount"), allow(dead_code, reason = "only mounting makes a catalogue again"))]
     pub listing: Listing,
     pub timeout: Duration,
     pub spool: Arc<Spool>,
@@ -73,6 +75,10 @@ impl Inner {
                 catalogue.enabled().count()
             ));
         }
+        let mounts: Vec<_> = catalogue.mounts().map(|(name, _)| format!("{name}_*")).collect();
+        if !mounts.is_empty() {
+            lines.push(format!("The tools {} are those of other MCP servers. If search_tools is listed, it finds them.", mounts.join(", ")));
+        }
         lines.push("Pass `jq` to any tool to get only the fields that you need. A large result is stored: read its parts with read_result.".into());
         lines.push(match catalogue.writes {
             true => "Writes are recorded, and the user may be asked to confirm each. Some can be undone: see list_changes.".into(),
@@ -91,6 +97,9 @@ impl Inner {
             Some(entry) if entry.state == State::WritesOff => Err(writes_off(name)),
             Some(_) => refuse!("Nothing was sent. `{name}` is not enabled: the user's --toolsets, --include or --exclude leave it out."),
             None => {
+                if let Some(absence) = catalogue.absence(name) {
+                    return Err(absence.into());
+                }
                 let spelt = nearest(name, catalogue.enabled().map(|entry| &*entry.name));
                 let meant = catalogue.index(&self.backends).search(name).into_iter().map(|(at, _)| &catalogue.entries[at]);
                 let meant = meant.filter(|entry| entry.state == State::Enabled && Some(&*entry.name) != spelt).map(|entry| &*entry.name);
@@ -180,26 +189,12 @@ impl Inner {
 
     async fn call_own(&self, context: Context, name: &str, tool: &Tool, policy: Policy, mut arguments: Arguments) -> Result<CallToolResult> {
         let jq = if tool.takes_jq() { None } else { take_jq(&mut arguments)? };
-        let arguments = Schemas::default().check(&tool.schema, arguments, false)?;
+        let nulls = dialect::meant_nulls(&tool.schema, &arguments);
+        let mut arguments = Schemas::default().check(&tool.schema, arguments, false)?;
+        arguments.extend(nulls);
         self.check_filter(jq.as_deref(), tool.class.writes()).await?;
-        let mut result = gate::own::run(name, tool, policy, arguments, context).await?;
-        let text = |block: &ContentBlock| match block {
-            ContentBlock::Text(text) => Some(text.text.clone()),
-            ContentBlock::Resource(embedded) => Some(embedded.get_text()).filter(|text| !text.is_empty()),
-            _ => None,
-        };
-        let structured = result.structured_content.as_ref().map(Value::to_string);
-        let whole = Some(result.content.iter().filter_map(text).collect::<Vec<_>>().join("\n")).filter(|text| !text.is_empty());
-        let size = whole.iter().chain(&structured).map(String::len).sum::<usize>();
-        if jq.is_none() && size <= INLINE_LIMIT {
-            return Ok(result);
-        }
-        let mut output = Output { failed: result.is_error == Some(true), ..Output::text(whole.or(structured).unwrap_or_default()) };
-        output.filter(&self.spool, jq.as_deref(), tool.class.writes()).await?;
-        let mut presented = output.present(&self.spool).await;
-        result.content.retain(|block| text(block).is_none());
-        presented.content.append(&mut result.content);
-        Ok(presented)
+        let result = gate::own::run(name, tool, policy, arguments, context).await.map_err(|error| self.redact(error.to_string()))?;
+        present(result, &self.spool, jq.as_deref(), tool.class.writes()).await
     }
 }
 

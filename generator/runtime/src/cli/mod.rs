@@ -137,7 +137,10 @@ async fn execute(builder: Builder, cli: Cli) -> Result<ExitCode> {
                 None => server.serve_stdio().await?,
             }
         }
-        Some(Command::Tools { json }) => shell::tools(&server, json),
+        Some(Command::Tools { json }) => {
+            server.0.settled().await;
+            shell::tools(&server, json);
+        }
         Some(Command::Call { name, arguments }) => return Ok(shell::call(&server, &name, shell::parse_arguments(arguments)?).await),
         Some(Command::Changes) => return Ok(shell::call(&server, "list_changes", Map::new()).await),
         Some(Command::Restore { id, overwrite }) => {

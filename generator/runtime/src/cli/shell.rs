@@ -63,6 +63,7 @@ pub fn parse_arguments(text: Option<String>) -> Result<Arguments> {
 }
 
 async fn run(server: &Server, client: Arc<dyn Client>, may_write: bool, name: &str, arguments: Arguments) -> CallToolResult {
+    server.0.ready_for(name, arguments.get("name")).await;
     let mut caller = Caller::new(client, server.0.timeout);
     caller.may_write = may_write;
     server.0.call(Context { server: server.clone(), caller }, name, arguments).await

@@ -24,7 +24,7 @@ pub async fn run(name: &str, tool: &Tool, policy: Policy, arguments: Arguments, 
     let shown = server.redact(format!("{shown:#}"));
     if policy.confirm {
         let destructive = tool.class == Class::Destructive;
-        let question = Question { subject: format!("`{name}`"), title: &server.title, destructive, always: false, request: shown.clone() };
+        let question = Question { subject: format!("`{name}`"), title: tool.owner.as_ref().unwrap_or(&server.title), destructive, always: false, request: shown.clone() };
         question.ask(&context.caller, "There is no undo for this tool as a whole.").await?;
     }
     let intent = json!({"tool": name, "body": recorded(&shown), "confirmed": policy.confirm});

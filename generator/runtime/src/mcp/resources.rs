@@ -7,7 +7,8 @@ use rmcp::ErrorData;
 use rmcp::model::{self, ReadResourceResult, ResourceContents};
 use wildmatch::WildMatch;
 
-use crate::extension::{Context, Listed};
+use crate::catalogue::Catalogue;
+use crate::extension::{Context, Listed, Resource};
 use crate::result::holds_text;
 use crate::server::Inner;
 use crate::storage;
@@ -42,6 +43,19 @@ pub fn templates(server: &Inner) -> Vec<model::ResourceTemplate> {
     own.filter_map(|resource| if let Listed::Template(listed) = &resource.listed { Some(listed.clone()) } else { None }).collect()
 }
 
+/// The user's own come before a mounted server's, and an exact URI before a template.
+fn find<'a>(catalogue: &'a Catalogue, uri: &str) -> Option<&'a Resource> {
+    let all = catalogue.groups.iter().flat_map(|group| group.resources.iter().map(|resource| (group.mounted.is_some(), resource)));
+    let fitting = all.filter(|(_, resource)| match &resource.listed {
+        Listed::One(listed) => listed.uri == uri,
+        Listed::Template(listed) => {
+            let pattern: String = pieces(&listed.uri_template).flat_map(|(literal, name)| [literal, name.map_or("", |_| "*")]).collect();
+            WildMatch::new(&pattern).matches(uri)
+        }
+    });
+    fitting.min_by_key(|(mounted, resource)| (*mounted, matches!(resource.listed, Listed::Template(_)))).map(|(_, resource)| resource)
+}
+
 pub async fn read(context: Context, uri: String) -> Result<ReadResourceResult, ErrorData> {
     let failed = |message: String| ErrorData::internal_error(message, None);
     let server = context.server.0.clone();
@@ -56,16 +70,11 @@ pub async fn read(context: Context, uri: String) -> Result<ReadResourceResult, E
         let contents = if text { ResourceContents::text(String::from_utf8_lossy(&bytes), uri) } else { ResourceContents::blob(BASE64_STANDARD.encode(bytes), uri) };
         return Ok(ReadResourceResult::new(vec![contents.with_mime_type(kind)]));
     }
-    let catalogue = server.catalogue();
-    let fitting = catalogue.groups.iter().flat_map(|group| &group.resources).filter(|resource| match &resource.listed {
-        Listed::One(listed) => listed.uri == uri,
-        Listed::Template(listed) => {
-            let pattern: String = pieces(&listed.uri_template).flat_map(|(literal, name)| [literal, name.map_or("", |_| "*")]).collect();
-            WildMatch::new(&pattern).matches(&uri)
-        }
-    });
-    match fitting.min_by_key(|resource| matches!(resource.listed, Listed::Template(_))) {
-        Some(resource) => (resource.run)(uri, context).await.map_err(|error| failed(error.to_string())),
+    if find(&server.catalogue(), &uri).is_none() {
+        server.settled().await;
+    }
+    match find(&server.catalogue(), &uri) {
+        Some(resource) => (resource.run)(uri, context).await.map_err(|error| failed(server.redact(error.to_string()))),
         None => Err(ErrorData::resource_not_found("there is no such resource", Some(serde_json::json!({"uri": uri})))),
     }
 }

@@ -54,6 +54,9 @@ pub struct Flags {
     /// The time for one call, retries included
     #[arg(long, global = true, value_name = "SECONDS", default_value = "30", value_parser = seconds)]
     pub timeout: Duration,
+    /// Serve the other MCP servers in this mcpServers JSON file too (needs the feature `mount`)
+    #[arg(long, global = true, value_name = "FILE")]
+    pub mount: Vec<PathBuf>,
     /// Trust the certificates in this PEM file too [env: MCP_CA_CERT]
     #[arg(long, global = true, value_name = "FILE")]
     pub ca_cert: Option<PathBuf>,

@@ -1,7 +1,13 @@
 //! Tools, prompts and resources that are not in the tables: a user's own, or a mounted server's.
 
+pub(crate) mod dialect;
+pub(crate) mod group;
+pub(crate) mod present;
+
 use std::collections::BTreeMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
+use std::task::Poll;
 
 use rmcp::model::{self, CallToolResult, GetPromptResult, JsonObject, PromptMessage, ReadResourceResult, ResourceContents, Role};
 use rmcp::schemars::JsonSchema;
@@ -13,18 +19,34 @@ use serde_json::{Value, json};
 use crate::caller::{BoxFuture, Caller};
 use crate::catalogue::Source;
 use crate::error::{During, Error, Result, refuse};
+use crate::listed::listed;
+use crate::schema::Table;
 use crate::server::Server;
-use crate::settings::Policy;
 use crate::table::Class;
 use crate::text::{fill, plain};
 
 type Handler<In, Out> = Box<dyn Fn(In, Context) -> BoxFuture<'static, Result<Out>> + Send + Sync>;
 
-fn handler<In, Out, F>(run: impl Fn(In, Context) -> F + Send + Sync + 'static) -> Handler<In, Out>
+/// Someone else's code, which costs only its own call if it panics or never ends.
+fn handler<In: Send + 'static, Out, F>(run: impl Fn(In, Context) -> F + Send + Sync + 'static) -> Handler<In, Out>
 where
     F: Future<Output = Result<Out>> + Send + 'static,
 {
-    Box::new(move |input, context| Box::pin(run(input, context)))
+    let run = Arc::new(run);
+    Box::new(move |input, context| {
+        let (run, caller) = (run.clone(), context.caller.clone());
+        let mut work = Box::pin(async move { run(input, context).await });
+        let guarded = std::future::poll_fn(move |waker| {
+            let polled = catch_unwind(AssertUnwindSafe(|| work.as_mut().poll(waker)));
+            polled.unwrap_or_else(|_| Poll::Ready(Err("It panicked part of the way: see the server's log.".into())))
+        });
+        Box::pin(async move {
+            tokio::select! {
+                outcome = guarded => outcome,
+                () = caller.overdue() => refuse!("It was stopped part of the way: {}.", caller.timed_out()),
+            }
+        })
+    })
 }
 
 /// What your tool, prompt or resource can reach: the server's APIs, behind the gate.
@@ -68,73 +90,68 @@ pub struct Tool {
     pub(crate) name: String,
     pub(crate) description: String,
     pub(crate) class: Class,
+    /// In the dialect that arguments are checked by.
     pub(crate) schema: Value,
+    pub(crate) listed: JsonObject,
+    /// The mounted server that it belongs to.
+    pub(crate) owner: Option<String>,
     pub(crate) run: Handler<JsonObject, CallToolResult>,
 }
 
 impl Tool {
-    /// A tool with typed arguments. A result that is a string is shown as it is, and anything else as JSON.
+    /// A tool with typed arguments, or `()` for none. A result that is a string is shown as it is, and anything else as JSON.
     pub fn new<A, R, F>(name: &str, class: Class, description: &str, run: impl Fn(A, Context) -> F + Send + Sync + 'static) -> Self
     where
         A: DeserializeOwned + JsonSchema,
         R: Serialize,
         F: Future<Output = Result<R>> + Send + 'static,
     {
-        let settings = SchemaSettings::draft2020_12().with(|settings| (settings.inline_subschemas, settings.meta_schema) = (true, None));
-        let mut schema = settings.into_generator().into_root_schema_for::<A>().to_value();
-        if schema.get("properties").is_some() && schema.get("additionalProperties").is_none() && schema.get("oneOf").is_none() {
+        let mut schema = SchemaSettings::draft2020_12().into_generator().into_root_schema_for::<A>().to_value();
+        // serde would let a misspelt argument pass.
+        if ["additionalProperties", "oneOf", "anyOf", "$ref"].iter().all(|keyword| schema.get(keyword).is_none()) {
             schema["additionalProperties"] = false.into();
         }
-        simplify_options(&mut schema);
-        Self::raw(name, class, description, schema, move |arguments, context| {
-            let running = serde_json::from_value(arguments.into()).during("The arguments are wrong").map(|arguments| run(arguments, context));
+        let tool = Self::raw(name, class, description, schema, move |arguments, context| {
+            let unit = arguments.is_empty().then(|| A::deserialize(Value::Null).ok()).flatten();
+            let typed = serde_json::from_value(arguments.into()).or_else(|error| unit.ok_or(error));
+            let running = typed.during("The arguments are wrong").map(|arguments| run(arguments, context));
             async move {
                 let result = serde_json::to_value(running?.await?).during("the tool's result")?;
                 Ok(CallToolResult::success(vec![model::ContentBlock::text(plain(&result))]))
             }
-        })
+        });
+        tool.portable()
     }
 
-    /// A tool with a JSON Schema of your own, whose result may hold any content.
+    /// A tool with a JSON Schema of your own, which is listed as it is, and whose result may hold any content.
     pub fn raw<F>(name: &str, class: Class, description: &str, schema: Value, run: impl Fn(JsonObject, Context) -> F + Send + Sync + 'static) -> Self
     where
         F: Future<Output = Result<CallToolResult>> + Send + 'static,
     {
-        Self { name: name.to_owned(), description: description.to_owned(), class, schema, run: handler(run) }
+        let mut listed = schema.as_object().cloned().unwrap_or_default();
+        listed.insert("type".into(), "object".into());
+        if let Value::Object(properties) = listed.entry("properties").or_insert(json!({})) {
+            properties.entry("jq").or_insert(json!({"type": "string", "description": "jq filter to trim the result"}));
+        }
+        let (name, description, schema) = (name.to_owned(), description.to_owned(), dialect::arguments(&schema));
+        Self { name, description, class, schema, listed, owner: None, run: handler(run) }
+    }
+
+    /// Lists the view of its schema that every client accepts.
+    pub(crate) fn portable(self) -> Self {
+        Self { listed: serde_json::from_str(&listed(&self.schema, &Table::default(), false)).unwrap_or_default(), ..self }
     }
 
     /// A tool with a `jq` argument of its own keeps it.
     pub(crate) fn takes_jq(&self) -> bool {
         self.schema["properties"].get("jq").is_some()
     }
-
-    pub(crate) fn listed(&self) -> JsonObject {
-        let mut schema = self.schema.as_object().cloned().unwrap_or_default();
-        schema.insert("type".into(), "object".into());
-        if let Value::Object(properties) = schema.entry("properties").or_insert(json!({})) {
-            properties.entry("jq").or_insert(json!({"type": "string", "description": "jq filter to trim the result"}));
-        }
-        schema
-    }
-}
-
-/// An `Option` comes as `type: [T, "null"]`, which some clients reject. Null for an unset option is taken anyway.
-fn simplify_options(schema: &mut Value) {
-    if let Some([kind, null]) = schema.get("type").and_then(Value::as_array).map(Vec::as_slice)
-        && null == "null"
-    {
-        schema["type"] = kind.clone();
-    }
-    match schema {
-        Value::Object(members) => members.values_mut().for_each(simplify_options),
-        Value::Array(items) => items.iter_mut().for_each(simplify_options),
-        _ => {}
-    }
 }
 
 /// A prompt of your own.
 pub struct Prompt {
     pub(crate) listed: model::Prompt,
+    pub(crate) suggestions: BTreeMap<String, Vec<String>>,
     pub(crate) run: Handler<BTreeMap<String, String>, GetPromptResult>,
 }
 
@@ -156,14 +173,26 @@ impl Prompt {
     where
         F: Future<Output = Result<GetPromptResult>> + Send + 'static,
     {
-        Self { listed, run: handler(run) }
+        Self { listed, suggestions: BTreeMap::new(), run: handler(run) }
+    }
+
+    /// Values that a client may offer while the user types this argument.
+    #[must_use]
+    pub fn suggest(mut self, argument: &str, values: &[&str]) -> Self {
+        self.suggestions.insert(argument.to_owned(), values.iter().map(|&value| value.to_owned()).collect());
+        self
     }
 
     pub(crate) fn from_spec(name: &str, rules: &crate::rules::Prompt) -> Self {
         let arguments: Vec<_> = rules.arguments.iter().map(|(name, argument)| (name.as_str(), argument.description.as_str())).collect();
         let spec = rules.clone();
         let mut prompt = Self::new(name, &rules.description, &arguments, move |given, _| {
-            std::future::ready(Ok(fill(&spec.text, |name| given.get(name).or(spec.arguments.get(name)?.default.as_ref()))))
+            // A form sends an empty string for a field that was left blank.
+            let value = |name: &str| {
+                let default = spec.arguments.get(name)?.default.as_ref();
+                given.get(name).filter(|value| !value.is_empty() || default.is_none()).or(default)
+            };
+            std::future::ready(Ok(fill(&spec.text, value)))
         });
         for (listed, argument) in prompt.listed.arguments.iter_mut().flatten().zip(rules.arguments.values()) {
             listed.required = Some(argument.default.is_none());
@@ -213,13 +242,10 @@ impl Resource {
     }
 }
 
-/// Extensions under one name and one policy.
-pub(crate) struct Group {
-    pub namespace: Option<String>,
-    pub policy: Policy,
-    pub tools: Vec<Arc<Tool>>,
-    pub prompts: Vec<Prompt>,
-    pub resources: Vec<Resource>,
+impl From<std::io::Error> for Error {
+    fn from(error: std::io::Error) -> Self {
+        error.to_string().into()
+    }
 }
 
 impl From<serde_json::Error> for Error {

@@ -1,0 +1,81 @@
+//! Runs a mounted server as a subprocess that has none of our credentials and cannot outlive us.
+
+use std::process::Stdio;
+
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
+use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
+
+use super::config::Program;
+use crate::error::{During, Result};
+
+/// All that a child inherits: what the official SDKs pass on, and the locale and temporary folder.
+#[rustfmt::skip]
+const INHERITED: [&str; 24] = [
+    "HOME", "LANG", "LC_ALL", "LOGNAME", "PATH", "SHELL", "TERM", "TMPDIR", "TZ", "USER",
+    "APPDATA", "COMSPEC", "HOMEDRIVE", "HOMEPATH", "LOCALAPPDATA", "PATHEXT", "PROCESSOR_ARCHITECTURE", "PROGRAMFILES",
+    "SYSTEMDRIVE", "SYSTEMROOT", "TEMP", "TMP", "USERNAME", "USERPROFILE",
+];
+const LONGEST_LINE: u64 = 64 * 1024;
+
+/// Dropping it ends the process, and on Unix all that the process started.
+pub struct Process {
+    child: Child,
+    _warden: Option<Child>,
+}
+
+/// Starts a shell that leads a new process group, puts `command` in that group, and stops the group when the
+/// shell's input closes. Only we hold that pipe, so it closes however we end, even by SIGKILL.
+#[cfg(unix)]
+fn warden(command: &mut Command) -> Option<Child> {
+    let script = "trap '' TERM HUP; read -r _; sleep 0.2; kill -TERM 0; sleep 1; kill -KILL 0";
+    let mut shell = Command::new("/bin/sh");
+    shell.args(["-c", script]).env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path))).process_group(0);
+    let warden = shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok()?;
+    command.process_group(warden.id()?.try_into().ok()?);
+    Some(warden)
+}
+
+#[cfg(not(unix))]
+fn warden(_: &mut Command) -> Option<Child> {
+    None
+}
+
+impl Process {
+    /// Each line of its standard error goes to `log`.
+    pub fn start(program: &Program, log: impl Fn(&str) + Send + 'static) -> Result<(Self, ChildStdout, ChildStdin)> {
+        let inherited = INHERITED.into_iter().filter_map(|name| Some((name, std::env::var_os(name)?)));
+        let mut command = Command::new(&program.command);
+        command.args(&program.args).env_clear().envs(inherited).envs(&program.env);
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        if let Some(folder) = &program.cwd {
+            command.current_dir(folder);
+        }
+        let warden = warden(&mut command);
+        let mut child = command
+            .kill_on_drop(warden.is_none())
+            .spawn()
+            .during(format_args!("cannot start `{}`", program.command))?;
+        let pipes = child.stdout.take().zip(child.stdin.take()).zip(child.stderr.take());
+        let ((stdout, stdin), stderr) = pipes.expect("all three are piped");
+        tokio::spawn(relay(stderr, log));
+        Ok((Self { child, _warden: warden }, stdout, stdin))
+    }
+
+    /// Its output may stay open after this, if a process of its own has it.
+    pub async fn exited(&mut self) -> String {
+        self.child.wait().await.map_or_else(|error| error.to_string(), |status| format!("it stopped ({status})"))
+    }
+}
+
+async fn relay(stderr: ChildStderr, log: impl Fn(&str)) {
+    let (mut reader, mut line, mut was_cut) = (BufReader::new(stderr), Vec::new(), false);
+    while (&mut reader).take(LONGEST_LINE).read_until(b'\n', &mut line).await.is_ok_and(|bytes| bytes > 0) {
+        // A cut could split a secret, and neither half would be redacted.
+        let is_cut = line.len() as u64 == LONGEST_LINE;
+        if !is_cut && !was_cut {
+            log(String::from_utf8_lossy(&line).trim_end());
+        }
+        was_cut = is_cut;
+        line.clear();
+    }
+}
