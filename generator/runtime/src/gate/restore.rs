@@ -70,6 +70,9 @@ pub async fn restore(backend: &Backend, caller: &Caller, id: &str, overwrite: bo
     if record.format > FORMAT {
         refuse!("Nothing was sent. Change {id} was stored by a newer version of this server.");
     }
+    if backend.rules.scoped && record.base_path != backend.link.base_path {
+        refuse!("Nothing was sent. Change {id} was made under another basePath (`{}`). Restore it from that project.", record.base_path);
+    }
     let Some(mut step) = record.restore.clone() else { refuse!("Nothing was sent. Change {id} has no undo: {}.", record.no_undo) };
     if !backend.selected(&step.tool) && !backend.selected(change["tool"].as_str().filter(|_| is_hidden(backend, &step.tool)).unwrap_or_default()) {
         refuse!("Nothing was sent. Restoring change {id} takes `{}`, which is not enabled.", step.tool);

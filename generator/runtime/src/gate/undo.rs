@@ -35,6 +35,9 @@ pub struct Record {
     pub after: Option<Fingerprint>,
     /// Fields that the API keeps for itself, such as the time of the last change.
     pub volatile: BTreeSet<String>,
+    /// The project's `basePath`, which the calls' paths are under.
+    #[serde(default)]
+    pub base_path: String,
 }
 
 /// A backup file.
@@ -83,7 +86,8 @@ fn body(arguments: &Arguments) -> Option<&Arguments> {
 impl<'a> Plan<'a> {
     pub fn new(backend: &'a Backend, order: &'a Order<'a>) -> Self {
         let rules = order.op.rules.undo.as_ref();
-        let mut plan = Self { backend, order, rules, way: None, record: Record { format: FORMAT, ..Record::default() }, before: None };
+        let record = Record { format: FORMAT, base_path: backend.link.base_path.clone(), ..Record::default() };
+        let mut plan = Self { backend, order, rules, way: None, record, before: None };
         let Some(rules) = rules else {
             plan.withdraw("the API gives no certain way back".into());
             return plan;
