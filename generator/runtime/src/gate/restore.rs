@@ -86,7 +86,10 @@ pub async fn restore(backend: &Backend, caller: &Caller, id: &str, overwrite: bo
     let mut order = Order { restores: Some((id, (!overwrite).then_some(&record))), ..Order::new(backend.op(&step.tool)?, step.arguments) };
     if !overwrite {
         let etag = require_unchanged(backend, caller, &record).await?;
-        order.headers.extend(etag.filter(|_| order.op.table.method != "POST").map(|etag| ("If-Match".to_owned(), etag)));
+        // A `POST` elsewhere is an action, and the item's tag says nothing about its address.
+        let read_path = record.read.as_ref().and_then(|read| backend.op(&read.tool).ok()).map(|read| read.table.path);
+        let on_item = order.op.table.method != "POST" || read_path == Some(order.op.table.path);
+        order.headers.extend(etag.filter(|_| on_item).map(|etag| ("If-Match".to_owned(), etag)));
     }
     let mut reply = pass(backend, caller, order).await?;
     if let (false, Some(read), Some(item)) = (reply.output.failed, &record.read, &item) {
