@@ -249,6 +249,8 @@ rules! {
         inverse: Option<String>,
         /// A jq filter from `{arguments, reply}` to the arguments of `inverse` and `read`.
         arguments: Option<String>,
+        /// The argument that is a path in a JSON tree. A plain value that a write turns into a branch is restored with `replace`.
+        tree: Option<String>,
         /// The generator inferred this, so the server checks it against what the API then shows.
         inferred: bool,
         /// The document does not say what `read` shows, so the backup must hold every written field.

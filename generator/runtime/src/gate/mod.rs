@@ -6,6 +6,7 @@ pub mod own;
 mod question;
 pub mod restore;
 mod snapshot;
+mod tree;
 mod undo;
 
 use std::collections::BTreeMap;

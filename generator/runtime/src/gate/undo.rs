@@ -6,9 +6,9 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::Order;
 use super::journal::FORMAT;
 use super::snapshot::{Fingerprint, Snapshot, Step, is_masked, put_back, shows};
+use super::{Order, tree};
 use crate::arguments::{Arguments, list};
 use crate::backend::{Backend, Op};
 use crate::caller::Caller;
@@ -165,9 +165,9 @@ impl<'a> Plan<'a> {
 
     /// Reads the item. An error stops the write.
     pub async fn back_up(&mut self, caller: &Caller) -> Result<Option<Setback>> {
-        let Some(read) = &self.record.read else { return Ok(None) };
-        let before = match Snapshot::take(self.backend, caller, read).await {
-            Ok(before) => before,
+        let before = match self.snapshot(caller).await {
+            Ok(Some(before)) => before,
+            Ok(None) => return Ok(None),
             Err(error) => refuse!("Nothing was sent. The backup failed, and so the write was stopped: {error}"),
         };
         let (promised, forbidden) = (self.way.is_some(), matches!(before, Snapshot::Forbidden(_)));
@@ -181,6 +181,30 @@ impl<'a> Plan<'a> {
         let question = format!("This cannot be undone after all: {reason}. Go on without an undo?");
         self.withdraw(reason);
         Ok(Some(Setback { forbidden, question }))
+    }
+
+    /// What the write will overwrite: the item, or in a tree the plain value that stands in its way.
+    async fn snapshot(&mut self, caller: &Caller) -> Result<Option<Snapshot>> {
+        let backend = self.backend;
+        let take = async |read: &Option<Step>| match read {
+            Some(read) => Snapshot::take(backend, caller, read).await.map(Some),
+            None => Ok(None),
+        };
+        let item = take(&self.record.read).await?;
+        let Some(rules @ Undo { tree: Some(argument), read: Some(read), replace: Some(replace), .. }) = self.rules else { return Ok(item) };
+        let path = self.order.arguments.get(argument).and_then(Value::as_str).unwrap_or_default();
+        let from = match &item {
+            None => path,
+            Some(item) if item.json().is_some_and(Value::is_null) => tree::parent(path),
+            Some(_) => return Ok(item),
+        };
+        let Some(named) = tree::displaced(backend, caller, read, argument, from).await? else { return Ok(item) };
+        self.record.read = self.read(rules, &named);
+        if self.way.is_some() {
+            (self.way, self.record.whole_but) = (Some(Way::Replace), Some(Vec::new()));
+            self.record.restore = Some(step(backend.op(replace)?, &named));
+        }
+        take(&self.record.read).await
     }
 
     /// Fills in the restoring call from the item before the write and, once it is known, after.
@@ -249,7 +273,7 @@ impl<'a> Plan<'a> {
     }
 
     async fn observe(&mut self, caller: &Caller, rules: &Undo, reply: &Reply) -> Result<(), String> {
-        if let Some(program) = &rules.arguments {
+        if let Some(program) = rules.arguments.as_ref().filter(|_| self.record.read.is_none()) {
             let input = json!({"arguments": self.order.arguments, "reply": reply.json()});
             let made = filter::value(&self.backend.spool, program, &input).await.map_err(|error| error.to_string())?;
             let arguments = made.as_object().ok_or("the spec's `undo.arguments` gave no object")?;
