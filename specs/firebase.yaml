@@ -67,6 +67,7 @@ paths:
           with: {format: export}
           headers: &with-etag {X-Firebase-ETag: 'true'}
           replace: put_db
+          tree: path
         errors: &write-errors
           '401': *denied
           '404': *no-database
@@ -99,7 +100,10 @@ paths:
         undo:
           inverse: delete_db
           read: get_db
+          with: {format: export}
           headers: *with-etag
+          replace: put_db
+          tree: path
           arguments: '{path: ((.arguments.path | sub("/+$"; "")) + "/" + (.reply.name // error("the reply names no key")))}'
   /.settings/rules.json:
     get:
@@ -115,7 +119,8 @@ x-mcp:
   credit: Written for Portwright from Firebase's REST reference, and not by Google
   readme: |
     Set `FIREBASE_DATABASE_URL` to the database's whole URL. For the emulator that is `http://127.0.0.1:9000?ns=<database>`,
-    with `FIREBASE_TOKEN=owner`. A refresh token acts as that user, under the rules. A service account bypasses them.
+    with `FIREBASE_TOKEN=owner`; `FIREBASE_DATABASE_EMULATOR_HOST` is not read.
+    A refresh token acts as that user, under the rules. A service account bypasses them.
 
     `{"basePath": "apps/shop"}` in a project's `mcp-firebase.json` puts every `path` under that node. A write to an empty
     path or to the root is refused.
@@ -133,7 +138,9 @@ x-mcp:
   anonymous: true
   variables:
     base_url: {also: [FIREBASE_DATABASE_URL], description: 'The database''s whole URL, such as https://<name>.firebaseio.com'}
-    token: {description: 'An admin''s OAuth access token, or `owner` for the emulator'}
+    token: {description: 'An admin''s OAuth access token, or owner for the emulator'}
+    access_token: &admin-token {description: Another name for FIREBASE_TOKEN}
+    admin_token: *admin-token
     user_token: {also: [FIREBASE_ID_TOKEN, FIREBASE_DATABASE_SECRET], description: 'An ID token, or a legacy database secret'}
 
   parameters:

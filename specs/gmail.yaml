@@ -129,6 +129,11 @@ x-mcp:
     gmail.users.settings.filters.create:
       warning: A filter can forward or delete mail as it arrives.
       undo: {inverse: gmail_users_settings_filters_delete, arguments: *made}
+    # An alias's SMTP password cannot be read back, and a deleted alias must be verified anew.
+    gmail.users.settings.sendAs.update: &copy-of-alias {undo: {read: gmail_users_settings_send_as_get}}
+    gmail.users.settings.sendAs.delete: *copy-of-alias
+    gmail.users.settings.sendAs.patch:
+      undo: {read: gmail_users_settings_send_as_get, fields: [displayName, replyToAddress, signature, treatAsAlias]}
     gmail.users.settings.updateAutoForwarding: {warning: This can send all incoming mail to another address.}
     gmail.users.settings.delegates.create: {warning: 'This lets another person read, send and delete this mailbox''s mail.'}
     gmail.users.settings.cse.keypairs.obliterate:

@@ -82,6 +82,12 @@ x-mcp:
     POST /lists/{list_id}/members/{subscriber_hash}/actions/delete-permanent:
       class: destructive
       warning: This erases the contact and their history, and they cannot be imported again.
+    # A new email_address moves the member to another path, so that one field has no undo.
+    PATCH /lists/{list_id}/members/{subscriber_hash}:
+      undo:
+        read: get_lists_id_members_id
+        fields: [email_type, interests, ip_opt, ip_signup, language, location, marketing_permissions, merge_fields, status,
+          timestamp_opt, timestamp_signup, vip]
     DELETE /lists/{list_id}: {warning: 'This deletes the audience, with its contacts and their history.'}
     DELETE /lists/{list_id}/merge-fields/{merge_id}: {warning: This deletes every contact's value of the field.}
     # It subscribes members in bulk, though its path is that of one list.

@@ -3,6 +3,7 @@
 mod credentials;
 mod discovery;
 mod documents;
+mod family;
 mod gate;
 mod project;
 mod results;
