@@ -15,11 +15,11 @@ pub static API: Api = Api {
     rules: r#"{
   "variables": {
     "access_token": {
-      "description": "A credential for the scheme `access` alone",
+      "description": "Another name for FIREBASE_TOKEN",
       "secret": true
     },
     "admin_token": {
-      "description": "A credential for the scheme `admin` alone",
+      "description": "Another name for FIREBASE_TOKEN",
       "secret": true
     },
     "auth_emulator_host": {
@@ -59,7 +59,7 @@ pub static API: Api = Api {
       "secret": true
     },
     "token": {
-      "description": "An admin's OAuth access token, or `owner` for the emulator",
+      "description": "An admin's OAuth access token, or owner for the emulator",
       "secret": true
     },
     "token_url": {
