@@ -146,8 +146,8 @@ fn arguments(old: &[Argument], new: &[Argument], add: &mut impl FnMut(Bump, Stri
         // Deep down only what is required is recorded, so there an absence may only mean "optional".
         match parents(&before.name) {
             parents if parents.iter().any(|parent| find(old, parent).is_some() && find(new, parent).is_none()) => {}
-            parents if parents.iter().filter(|parent| find(old, parent).is_some()).count() > 1 => {
-                add(Bump::Minor, format!("argument {} is no longer required", before.name))
+            parents if parents.iter().filter(|parent| find(old, parent).is_some()).count() > 2 => {
+                add(Bump::Major, format!("argument {} was removed, or is no longer required", before.name))
             }
             _ => add(Bump::Major, format!("argument {} was removed", before.name)),
         }
@@ -175,7 +175,11 @@ fn arguments(old: &[Argument], new: &[Argument], add: &mut impl FnMut(Bump, Stri
                     wide.contains(value) || (value == "integer" && wide.iter().any(|kind| kind == "number"))
                 }),
             };
-            let shown = |values: &[String]| if values.is_empty() { "any".to_owned() } else { values.join(", ") };
+            let shown = |values: &[String]| match count(values) {
+                Some(count) => format!("{count} values"),
+                None if values.is_empty() => "any".to_owned(),
+                None => values.join(", "),
+            };
             if !covers(now, then) || !covers(then, now) {
                 add(
                     if covers(now, then) { Bump::Minor } else { Bump::Major },

@@ -54,7 +54,7 @@ pub struct Entry {
     pub class: Class,
     /// It is made of the operation at that route, and is not that operation itself.
     pub composed: bool,
-    /// Its arguments and the body's fields, and further down only what is required.
+    /// Its arguments and two levels of their fields, and further down only what is required.
     pub arguments: Vec<Argument>,
 }
 
@@ -151,9 +151,7 @@ fn signature(schema: &Value, parent: &str, depth: usize, table: &Table, found: &
             many if many.len() > MOST_CHOICES => vec![format!("#{}", many.len())],
             few => few.iter().map(|choice| utf8_percent_encode(&plain(choice), IN_NAME).to_string()).collect(),
         };
-        if depth < 2 || required {
-            found.push(Argument { name: name.clone(), required, types: kinds, choices });
-        }
+        found.push(Argument { name: name.clone(), required, types: kinds, choices });
         signature(field, &format!("{name}."), depth + 1, table, found);
     }
 }

@@ -3,6 +3,7 @@
 pub mod api;
 pub mod build;
 pub mod client;
+pub mod project;
 pub mod shop;
 pub mod tools;
 
