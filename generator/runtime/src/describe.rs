@@ -22,22 +22,27 @@ fn children<'a>(schemas: &'a Schemas, schema: &'a Value, depth: usize, found: &m
     }
 }
 
-/// The part of `schema` at a dotted `path`, such as `body.items.price`.
-fn part<'a>(schemas: &'a Schemas, mut schema: &'a Value, path: &str) -> Result<&'a Value> {
+/// The part of `schema` at a dotted `path`, such as `body.items.price`. Where a union's branches each have
+/// their own, it is a union of those.
+fn part(schemas: &Schemas, schema: &Value, path: &str) -> Result<Value> {
+    let mut parts = vec![schema];
     let path = path.replace("[]", "").replace("[0]", "").replace('/', ".");
     let mut rest = path.trim_matches('.');
     while !rest.is_empty() {
         let mut known = Vec::new();
-        children(schemas, schema, 0, &mut known);
+        parts.drain(..).for_each(|part| children(schemas, part, 0, &mut known));
         // A key may hold dots itself.
         let starts = |name: &str| rest.strip_prefix(name).is_some_and(|tail| tail.is_empty() || tail.starts_with('.'));
-        let Some((name, child)) = known.iter().rev().filter(|(name, _)| starts(name)).max_by_key(|(name, _)| name.len()) else {
+        let Some((name, _)) = known.iter().filter(|(name, _)| starts(name)).max_by_key(|(name, _)| name.len()) else {
             let names: Vec<_> = known.iter().map(|(name, _)| name.as_str()).collect();
             refuse!("There is no `{}` there. There are: {}", clip(rest, 100), clip(&names.join(", "), 2000))
         };
-        (schema, rest) = (child, rest[name.len()..].trim_start_matches('.'));
+        for (_, child) in known.iter().filter(|(other, _)| other == name) {
+            parts.extend((!parts.contains(child)).then_some(child));
+        }
+        rest = rest[name.len()..].trim_start_matches('.');
     }
-    Ok(schema)
+    Ok(if let [only] = parts[..] { only.clone() } else { json!({"anyOf": parts}) })
 }
 
 struct View<'a> {
@@ -82,7 +87,7 @@ impl View<'_> {
 
 /// The part at `path`, as deep and as wordy as fits, and whether anything was left out.
 pub fn explain(schemas: &Schemas, schema: &Value, path: &str) -> Result<(Value, bool)> {
-    let schema = part(schemas, schema, path)?;
+    let schema = &part(schemas, schema, path)?;
     for (depth, text) in [(6, 1000), (6, 300), (4, 200), (3, 200), (2, 200), (2, 80), (1, 200), (1, 0)] {
         let mut view = View { schemas, text, nodes: 0, abridged: false };
         let shown = view.of(schema, depth, 0);

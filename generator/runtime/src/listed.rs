@@ -142,6 +142,13 @@ impl<'a> View<'a> {
             .filter(|(_, field)| field["readOnly"] != true)
             .collect();
         self.abridged |= schema.get("anyOf").is_some();
+        let needs =
+            |branch| list(self.table.resolve(branch), "required").iter().map(plain).collect::<Vec<_>>().join(" + ");
+        let mut sets: Vec<_> = list(schema, "anyOf").iter().map(needs).collect();
+        sets.dedup();
+        if sets.len() > 1 && self.text[0] > 0 && !sets.contains(&String::new()) {
+            remarks.push(format!("Give one of: {}", clip(&sets.join("; "), 200)));
+        }
         if !fields.is_empty() && (repeats || level >= self.levels) {
             self.abridged = true;
             let names: Vec<_> = fields.iter().map(|(name, _)| name.as_str()).collect();

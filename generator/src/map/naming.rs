@@ -27,7 +27,7 @@ fn route_of(path: &str) -> String {
 pub fn wanted(id: Option<&str>, method: &str, path: &str) -> String {
     // An id with no Latin letter would transliterate to nothing that a model could search for.
     let name = id
-        .filter(|id| id.contains(|c: char| c.is_ascii_alphabetic()))
+        .filter(|id| id.contains(|c: char| c.is_ascii_alphabetic() || ('Ａ'..='ｚ').contains(&c)))
         .map_or_else(|| snake(&format!("{method} {}", route_of(path))), snake);
     if name.starts_with(|c: char| c.is_ascii_digit()) { format!("{}_{name}", snake(method)) } else { name }
 }

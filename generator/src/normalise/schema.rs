@@ -35,7 +35,10 @@ pub struct Schemas<'a, 'd> {
     pending: Vec<(String, &'d Value, bool)>,
     /// For each definition, the names of those that build on it with `allOf`.
     subtypes: Option<HashMap<*const Value, Vec<String>>>,
-    depth: usize,
+    /// The definitions being made, outermost first.
+    open: Vec<(String, &'d Value)>,
+    /// Those that built on one which was still open, and so are made once more.
+    early: IndexMap<String, &'d Value>,
     merged: usize,
 }
 
@@ -55,24 +58,42 @@ fn only_remarks(part: &Value) -> bool {
 
 impl<'a, 'd> Schemas<'a, 'd> {
     pub fn new(refs: &'a Refs<'d>, table: &'a mut Table) -> Self {
-        Self { refs, table, names: IndexMap::new(), pending: Vec::new(), subtypes: None, depth: 0, merged: 0 }
+        Self {
+            refs,
+            table,
+            names: IndexMap::new(),
+            pending: Vec::new(),
+            subtypes: None,
+            open: Vec::new(),
+            early: IndexMap::new(),
+            merged: 0,
+        }
     }
 
     /// A request's schema. Every definition that it reaches is in the table afterwards.
     pub fn request(&mut self, raw: &Value) -> Result<Value> {
         let known = self.names.len();
-        let schema = self.convert(raw, None).and_then(|schema| {
-            while let Some((name, raw, with_subtypes)) = self.pending.pop() {
-                self.define(&name, raw, with_subtypes)?;
-            }
-            Ok(schema)
-        });
+        let schema = self.convert(raw, None).and_then(|schema| self.define_pending().map(|()| schema));
         // What is half made must not reach the next operation.
         if schema.is_err() {
             self.pending.clear();
+            self.early.clear();
             self.names.drain(known..).for_each(|(_, name)| drop(self.table.0.remove(&name)));
         }
         schema
+    }
+
+    fn define_pending(&mut self) -> Result<()> {
+        loop {
+            if let Some((name, raw)) = self.early.pop() {
+                let whole = self.convert(raw, Some(&name))?;
+                self.table.0.insert(name, whole);
+            } else if let Some((name, raw, with_subtypes)) = self.pending.pop() {
+                self.define(&name, raw, with_subtypes)?;
+            } else {
+                return Ok(());
+            }
+        }
     }
 
     /// The last reference of a chain of aliases, and the definition that it names.
@@ -113,15 +134,16 @@ impl<'a, 'd> Schemas<'a, 'd> {
     /// A definition that is being made counts as empty, which ends a circle of `allOf`.
     fn define(&mut self, name: &str, raw: &'d Value, with_subtypes: bool) -> Result<()> {
         if !self.table.0[name].is_null() {
+            self.early.extend(self.open.iter().skip_while(|(open, _)| open != name).cloned());
             return Ok(());
         }
-        if self.depth > DEEPEST_INHERITANCE {
+        if self.open.len() > DEEPEST_INHERITANCE {
             return Err(Error::new(format_args!("`allOf` goes past the limit of {DEEPEST_INHERITANCE} schemas deep")));
         }
         self.table.0.insert(name.to_owned(), json!({}));
-        self.depth += 1;
+        self.open.push((name.to_owned(), raw));
         let schema = if with_subtypes { self.family(raw) } else { self.convert(raw, Some(name)) };
-        self.depth -= 1;
+        self.open.pop();
         self.table.0.insert(name.to_owned(), schema?);
         Ok(())
     }
@@ -258,6 +280,11 @@ impl<'a, 'd> Schemas<'a, 'd> {
         for (keyword, value) in raw.as_object().into_iter().flatten() {
             let (keyword, value) = match (keyword.as_str(), value) {
                 ("format" | "pattern", Value::String(_)) => (keyword.as_str(), value.clone()),
+                // These are told to the model, and left for the API to check.
+                ("uniqueItems", Value::Bool(true))
+                | ("multipleOf" | "minProperties" | "maxProperties", Value::Number(_)) => {
+                    (keyword.as_str(), value.clone())
+                }
                 ("default", _) if !value.is_null() => ("default", typed(value, &kinds)),
                 ("const", _) => ("enum", json!([typed(value, &kinds)])),
                 ("enum", Value::Array(choices)) if !choices.is_empty() => (

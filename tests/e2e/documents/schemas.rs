@@ -29,6 +29,21 @@ fn a_described_reference_to_itself_keeps_its_type() {
 }
 
 #[test]
+fn a_subtype_that_its_base_holds_still_inherits() {
+    let listed = body(
+        "{Body: {properties: {base: {$ref: '@Base'}}}, Sub: {allOf: [{$ref: '@Base'}, {properties: {own: {}}}]},
+          Base: {properties: {name: {}, child: {allOf: [{$ref: '@Sub'}, {required: [name]}]}}}}",
+    );
+    assert_eq!(keys(&listed["properties"]["base"]["properties"]["child"]), ["name", "child", "own"]);
+}
+
+#[test]
+fn alternatives_among_an_objects_fields_are_told() {
+    let listed = body("{Body: {properties: {id: {}, a: {}, b: {}}, oneOf: [{required: [id]}, {required: [a, b]}]}}");
+    assert_eq!(listed["description"], "Give one of: id; a + b");
+}
+
+#[test]
 fn unions_show_each_branch_with_its_tag() {
     let tagged = "discriminator: {propertyName: kind, mapping: {kitten: '@Cat'}}";
     for (base, union) in [

@@ -23,6 +23,10 @@ fn spec() -> Value {
             "/text": {"get": {"operationId": "text", "tags": [HOSTILE], "summary": HOSTILE, "description": HOSTILE, "parameters": parameters}},
             "/keyword": {"get": {"operationId": "self", "tags": ["mod"]}},
             "/own": {"get": {"tags": ["lib"], "servers": [{"url": "http://127.0.0.1:{port}/{stage}", "variables": variables("files")}]}},
+            "/rules": {"post": {"requestBody": {"content": {"application/json": {"schema": {"oneOf": [
+                {"properties": {"with": {"required": ["days"]}}},
+                {"properties": {"with": {"required": ["names"]}}},
+            ]}}}}}},
             "/plain/{id}": item(json!({"url": {}})),
             "/hooks/{id}": item(json!({"url": {}, "secret": {"writeOnly": true}})),
         },
@@ -48,6 +52,13 @@ async fn hostile_text_stays_text() {
     let folder = scratch().join("crates/mcp-awkward");
     cargo(&folder, &["clippy", "--no-deps", "--", "--deny", "warnings"]).ok();
     lacks(cargo(&folder, &["test", "--doc"]).ok().out, "panic");
+}
+
+#[test]
+fn a_field_that_branches_share_is_described_for_each() {
+    let words = ["--allow-writes", "call", "describe_tool", r#"{"name": "post_rules", "path": "body.with"}"#];
+    let described = built("awkward", &spec()).shell(&words).json();
+    assert_eq!(described["input_schema"], json!({"anyOf": [{"required": ["days"]}, {"required": ["names"]}]}));
 }
 
 #[tokio::test]
