@@ -222,8 +222,11 @@ impl Context<'_> {
 
     fn amend_fields(&self, schema: &mut Value, operation: &Operation, rules: &mut OperationRules) -> Result<()> {
         self.secrets(schema, 0, &mut rules.secrets);
+        let on_field = |name: &str| operation.body.as_ref()?.shape.as_ref()?.settings.get(name);
         let has_settings = |name: &&String| {
-            self.root.parameters.contains_key(*name) || operation.settings.parameters.contains_key(*name)
+            self.root.parameters.contains_key(*name)
+                || operation.settings.parameters.contains_key(*name)
+                || on_field(name).is_some()
         };
         let named: Vec<_> = self.table.resolve(schema)["properties"]
             .as_object()
@@ -233,7 +236,7 @@ impl Context<'_> {
             .cloned()
             .collect();
         for name in named {
-            let own = self.settings(&name, None, operation)?;
+            let own = self.settings(&name, on_field(&name), operation)?;
             if schema.get("$ref").is_some() {
                 *schema = self.table.resolve(schema).clone();
             }

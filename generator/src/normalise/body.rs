@@ -131,14 +131,13 @@ pub fn body(
             }
         }
     }
-    let shape = matches!(method, "PUT" | "PATCH" | "POST").then(|| Shape::of(refs, &media["schema"])).flatten();
     Ok(Some(Body {
         required: is_set(raw, "required"),
         encoding,
         media_type: media_type.to_owned(),
         schema,
         fields,
-        shape,
+        shape: Shape::of(refs, &media["schema"]),
         takes_unseen: method == "PUT" && takes_unseen(refs, &media["schema"], shown),
     }))
 }

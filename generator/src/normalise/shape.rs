@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::parameter::is_set;
 use super::refs::Refs;
 use super::schema::{list, types};
+use crate::settings::KEY;
 
 const KINDS: [&str; 5] = ["string", "number", "boolean", "object", "array"];
 const ANY: u16 = u16::MAX;
@@ -31,6 +32,8 @@ impl Field {
 pub struct Shape {
     pub fields: IndexMap<String, Field>,
     pub is_list: bool,
+    /// The `x-mcp` of each field that has one.
+    pub settings: IndexMap<String, Value>,
 }
 
 /// A schema and its parts and branches, a few levels down.
@@ -113,6 +116,7 @@ impl Shape {
             shape.is_list |= types(part).contains(&"array");
             for (name, property) in part["properties"].as_object().into_iter().flatten() {
                 let marks = all_parts(refs, property);
+                shape.settings.extend(marks.iter().find_map(|mark| Some((name.clone(), mark.get(KEY)?.clone()))));
                 let secret = is_secret(&marks);
                 let field = Field { kinds: kinds(refs, property, false), read_only: is_read_only(&marks), secret };
                 let known = shape.fields.entry(name.clone()).or_insert(field);

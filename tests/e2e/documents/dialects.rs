@@ -155,6 +155,17 @@ fn a_misspelt_setting_is_an_error_wherever_it_stands() {
 }
 
 #[test]
+fn a_fields_own_settings_count() {
+    let form = "swagger: '2.0'
+paths: {/send: {post: {operationId: send, parameters: [{name: a, in: formData, x-mcp: {hidden: true}}, {name: b, in: formData}]}}}";
+    for files in
+        [Files::new(&[("api.yaml", form)]), with_schemas("{Body: {properties: {a: {x-mcp: {hidden: true}}, b: {}}}}")]
+    {
+        assert_eq!(keys(files.mapped().argument("send", "body")), ["b"]);
+    }
+}
+
+#[test]
 fn what_is_no_spec_is_told_why() {
     for (text, words) in [
         ("", "this is no spec"),
