@@ -128,6 +128,7 @@ settings! {
         instructions: String,
         featured: Vec<String>,
         synonyms: BTreeMap<String, Vec<String>>,
+        keywords: BTreeMap<String, String>,
         failure: Option<Failure>,
         retry: Retry,
         confirm: Confirm,

@@ -107,7 +107,7 @@ fn with_schema<T>(server: &Inner, entry: &Entry, work: impl FnOnce(&Schemas, &Va
 
 pub fn search(server: &Inner, catalogue: &Catalogue, arguments: &Arguments) -> Result<Output> {
     let query = text(arguments, "query");
-    let ranked = catalogue.index(&server.backends).search(query).into_iter().map(|(at, _)| &catalogue.entries[at]);
+    let ranked = catalogue.index(&server.backends).search(query).into_iter().map(|at| &catalogue.entries[at]);
     let exact = catalogue.get(query.trim()).filter(|entry| entry.state != State::Unselected);
     let ranked = exact.into_iter().chain(ranked.filter(|entry| entry.name != query.trim()));
     let hits = ranked.clone().filter(|entry| entry.state == State::Enabled).take(number(arguments, "limit").unwrap_or(7) as usize).map(|entry| {

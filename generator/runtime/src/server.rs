@@ -101,7 +101,7 @@ impl Inner {
                     return Err(absence.into());
                 }
                 let spelt = nearest(name, catalogue.enabled().map(|entry| &*entry.name));
-                let meant = catalogue.index(&self.backends).search(name).into_iter().map(|(at, _)| &catalogue.entries[at]);
+                let meant = catalogue.index(&self.backends).search(name).into_iter().map(|at| &catalogue.entries[at]);
                 let meant = meant.filter(|entry| entry.state == State::Enabled && Some(&*entry.name) != spelt).map(|entry| &*entry.name);
                 let guesses: Vec<_> = spelt.into_iter().chain(meant).take(4).collect();
                 let guesses = if guesses.is_empty() { String::new() } else { format!(" Did you mean: {}?", guesses.join(", ")) };

@@ -218,6 +218,12 @@ pub fn map(spec: &Spec, name: String, lock: Option<&Lock>) -> Result<Api> {
     rules.scoped = all.iter().any(|tool| tool.rules.arguments.values().any(|argument| argument.scoped));
 
     let mut warnings: Vec<_> = spec.warnings.iter().cloned().chain(model.warnings).collect();
+    for (name, words) in &root.keywords {
+        match all.iter_mut().find(|tool| tool.name == *name) {
+            Some(tool) => tool.rules.keywords.push(words.clone()),
+            None => warnings.push(format!("{}: x-mcp.keywords: there is no tool `{name}`", first.spec)),
+        }
+    }
     warnings.extend(
         dangling(&all, &rules).at(&first.spec)?.into_iter().map(|warning| format!("{}: {warning}", first.spec)),
     );
