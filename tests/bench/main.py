@@ -1,0 +1,17 @@
+"""Runs the benchmarks that are named, or all, and prints their tables as Markdown."""
+
+import sys
+
+import building
+import features
+import race
+import recall
+
+PARTS = {"race": race.main, "features": features.main, "build": building.main, "cold": building.cold, "search": recall.main}
+
+if __name__ == "__main__":
+    if not PARTS.keys() >= set(sys.argv[1:]):
+        sys.exit(f"the benchmarks are: {', '.join(PARTS)}")
+    for name in sys.argv[1:] or PARTS:
+        print(f"\n## {name}\n", flush=True)
+        PARTS[name]()
