@@ -238,3 +238,38 @@ x-mcp:
       operation: gmail_users_drafts_create
       input: {type: object, required: [text], properties: *fields}
       arguments: [*message, '{body: {message: message}}']
+
+  # What people say for the tools that most tasks need.
+  keywords:
+    send_mail: compose, write email, respond, forward, cc
+    draft_mail: prepare reply, compose later, unsent
+    read_mail: open email, view, body, says
+    read_thread: conversation, email chain, whole exchange
+    gmail_users_messages_list: search, find emails, inbox, unread, from sender, check mail
+    gmail_users_messages_get: headers, raw source, metadata
+    gmail_users_messages_modify: archive, mark read, mark unread, star, apply label, move, spam, important
+    gmail_users_messages_batch_modify: bulk archive, mark all, label many, multiple emails
+    gmail_users_messages_trash: delete email, bin, discard, throw away
+    gmail_users_messages_untrash: restore, recover, undelete
+    gmail_users_messages_batch_delete: purge, bulk, empty trash, empty spam
+    gmail_users_messages_attachments_get: download, attached file, pdf, save file
+    gmail_users_threads_list: conversations, chains, search conversations
+    gmail_users_threads_modify: archive conversation, label conversation, conversation read
+    gmail_users_threads_trash: delete conversation, bin conversation, discard chain
+    gmail_users_drafts_list: unsent, unfinished, saved emails
+    gmail_users_drafts_update: edit, revise, rewrite
+    gmail_users_drafts_delete: discard, scrap, throw away
+    gmail_users_labels_list: folders, tags, categories
+    gmail_users_labels_create: new folder, new tag, nested
+    gmail_users_labels_get: unread count, how many, folder size
+    gmail_users_labels_patch: rename, color, hide label, rename folder
+    gmail_users_labels_delete: remove folder, delete folder, delete tag
+    gmail_users_settings_filters_create: rule, block sender, automatically, skip inbox, auto label
+    gmail_users_settings_filters_list: rules, blocked senders, inbox rules
+    gmail_users_settings_filters_delete: remove rule, unblock, stop filtering
+    gmail_users_settings_update_vacation: out-of-office, ooo, auto reply, away message, autoresponder, holiday
+    gmail_users_settings_update_auto_forwarding: forward all, redirect, stop forwarding
+    gmail_users_settings_send_as_patch: signature, display name, reply-to
+    gmail_users_settings_delegates_create: assistant, grant access, share mailbox
+    gmail_users_get_profile: my address, whoami, total messages
+    gmail_users_watch: pubsub, webhook, realtime, notify

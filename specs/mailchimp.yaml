@@ -93,3 +93,54 @@ x-mcp:
     # It subscribes members in bulk, though its path is that of one list.
     POST /lists/{list_id}: {undo: false}
     POST /lists/{list_id}/segments/{segment_id}: {undo: false}
+
+  # What people say for the tools that most tasks need.
+  keywords:
+    get_lists: audiences, mailing lists, audience id
+    post_lists: new audience, create audience, mailing list
+    get_lists_id: audience stats, subscriber count, audience size
+    post_lists_id: import contacts, bulk add, csv, many subscribers
+    get_lists_id_growth_history: audience growth, signups, over time
+    get_lists_id_members: subscribers, contacts, export contacts, cleaned
+    post_lists_id_members: subscribe, sign up, new subscriber, add contact, opt in
+    get_lists_id_members_id: contact profile, subscriber details, subscription status
+    patch_lists_id_members_id: unsubscribe, resubscribe, change email, edit contact, opt out, vip
+    put_lists_id_members_id: upsert, sync contact, if exists
+    delete_lists_id_members_id: remove subscriber, remove contact, archive contact
+    post_lists_id_members_hash_actions_delete_662b15: gdpr, erase, forget, permanently
+    get_search_members: find subscriber, find contact, look up, by email
+    get_lists_id_members_id_activity_feed: contact history, engagement, timeline
+    post_lists_id_members_id_notes: annotate, contact note, comment
+    post_list_member_tags: tag contact, tag subscriber, untag, label
+    get_list_member_tags: contact tags, subscriber tags, labels
+    post_lists_id_merge_fields: custom field, audience field, merge tag, birthday
+    post_lists_id_interest_categories: groups, preferences, checkboxes
+    preview_a_segment: saved segments, audience segments, saved filters
+    post_lists_id_segments: create tag, target, subset, filter contacts
+    post_lists_id_segments_id: bulk tag, tag many, bulk untag
+    get_lists_id_segments_id_members: tagged contacts, who tagged, segment subscribers
+    get_campaigns: newsletters, drafts, sent emails, past mailings
+    post_campaigns: new newsletter, draft email, create blast, compose
+    patch_campaigns_id: subject line, from name, preview text, reply-to, recipients, rename
+    put_campaigns_id_content: body, html, write copy, apply template
+    get_campaigns_id_content: body, html, newsletter text
+    get_campaigns_id_send_checklist: ready, preflight, problems
+    post_campaigns_id_actions_send: blast, launch, send now, send newsletter
+    post_campaigns_id_actions_schedule: send later, delivery time, tomorrow, timewarp
+    post_campaigns_id_actions_unschedule: cancel scheduled, postpone, hold off
+    post_campaigns_id_actions_test: preview, proof, sample
+    post_campaigns_id_actions_replicate: duplicate, copy, clone
+    post_campaigns_id_actions_create_resend: non-openers, unopened, send again
+    get_reports: analytics, compare campaigns, overall performance
+    get_reports_id: open rate, click rate, stats, performance, bounces, results, ctr
+    get_reports_id_open_details: who opened, openers, who read
+    get_reports_id_click_details: links clicked, top links, urls
+    get_reports_id_unsubscribed: opted out, who left, unsubs
+    get_reports_id_sent_to: who received, delivered, bounced
+    get_templates: designs, layouts, themes
+    post_templates: save design, layout, reusable html
+    post_file_manager_files: image, logo, content studio, photo
+    get_automations: drip, autoresponders, sequences, welcome series
+    post_automations_id_emails_id_queue: enroll, start drip, trigger welcome
+    post_customer_journeys_journeys_id_steps_d33fce: start journey, automation flow, enroll contact
+    post_ecommerce_stores_id_orders: purchase, record sale, transaction

@@ -129,3 +129,54 @@ x-mcp:
     admin_conversations_convertToPrivate: {warning: This API cannot make the channel public again.}
     files_sharedPublicURL: {warning: Anyone with the link can then read the file.}
     usergroups_users_update: {warning: This replaces the group's whole list of members.}
+
+  # What people say for the tools that most tasks need.
+  keywords:
+    chat_post_message: say, tell, announce, notify, reply, dm, write, ping
+    chat_update: edit, fix typo, reword, correct
+    chat_delete: unsend, retract, remove message
+    chat_post_ephemeral: only visible, privately, whisper
+    chat_schedule_message: send later, tomorrow, delayed, queue
+    chat_delete_scheduled_message: cancel scheduled, unschedule, cancel queued
+    chat_get_permalink: copy link, message link, share link
+    search_messages: find, look for, mentions, who said, keyword
+    conversations_history: read channel, recent messages, latest, catch up, transcript
+    conversations_replies: read thread, responses, answers
+    conversations_list: browse channels, find channel, channel id, rooms
+    conversations_info: channel details, member count, channel creator
+    conversations_create: new channel, make channel, room, set up
+    conversations_invite: add people, add member, add teammate, bring in
+    conversations_kick: remove member, boot, eject, remove from
+    conversations_join: enter channel, join channel, add myself
+    conversations_leave: exit, quit, leave channel
+    conversations_members: who, participants, channel members, roster
+    conversations_open: dm, group dm, private chat, start chat
+    conversations_archive: retire, close channel, shut down
+    conversations_unarchive: restore, reopen channel, bring back
+    conversations_rename: channel name, change name, retitle
+    conversations_set_topic: channel header, headline, subject
+    conversations_set_purpose: channel description, about, describe
+    conversations_mark: unread, seen, clear badge
+    reactions_add: emoji, react, thumbs up, like, checkmark
+    reactions_remove: unreact, remove emoji, unlike
+    reactions_get: who reacted, votes, emoji count
+    pins_add: pin message, stick, highlight
+    pins_remove: unpin, unstick, take down
+    stars_add: save later, bookmark, favorite
+    files_upload: attach, share file, snippet, screenshot, pdf, document
+    files_list: attachments, shared documents, uploads
+    reminders_add: remind me, nudge, todo, follow up
+    dnd_set_snooze: pause notifications, mute, silence, focus
+    dnd_end_snooze: resume notifications, unmute, unpause
+    users_list: people, directory, everyone, workspace members, by name
+    users_info: who is, timezone, person details
+    users_profile_get: job title, phone number, custom status
+    users_profile_set: set status, status emoji, display name, job title, ooo, clear status
+    users_get_presence: online, away, active, available
+    users_set_presence: appear away, go offline, show online
+    users_conversations: my channels, joined, member of
+    auth_test: whoami, my id, token valid
+    usergroups_create: mention group, handle, alias
+    usergroups_users_update: group members, add member, on-call rotation
+    admin_users_invite: new hire, guest, onboard
+    admin_users_remove: deactivate, offboard, former employee

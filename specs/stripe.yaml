@@ -100,3 +100,74 @@ x-mcp:
     POST /v1/transfers: *moves-money
     POST /v1/transfers/{id}/reversals: *moves-money
     POST /v1/invoices/{invoice}/send: {warning: This sends mail to the customer.}
+
+  # What people say for the tools that most tasks need.
+  keywords:
+    get_balance: available funds, pending funds, money, how much
+    get_balance_transactions: ledger, processing fees, net, reconcile, statement, payout breakdown
+    post_customers: new client, buyer, sign up, register
+    get_customers: clients, buyers, by email
+    get_customers_search: find client, look up, by name, by metadata
+    get_customers_customer: client, profile, contact details
+    post_customers_customer: change email, billing address, phone, default card, rename, edit client
+    delete_customers_customer: remove client, erase, gdpr
+    post_customers_customer_balance_transactions: store credit, account credit, goodwill, adjust
+    post_customers_customer_tax_ids: vat number, gst, ein, abn
+    post_billing_portal_sessions: self-service, manage billing, portal link
+    get_customers_customer_payment_methods: saved cards, on file, wallet
+    post_payment_methods_payment_method_attach: add card, link card, credit card
+    post_payment_methods_payment_method_detach: remove card, unlink, forget card
+    post_setup_intents: save card, charge later, future payments
+    post_payment_intents: charge, take payment, collect, one-time, place hold, preauthorize
+    get_payment_intents: recent payments, incomplete, payment history
+    get_payment_intents_intent: payment status, went through, succeeded, pi
+    post_payment_intents_intent_confirm: complete payment, submit payment, 3ds
+    post_payment_intents_intent_capture: held, authorized, settle, hold
+    post_payment_intents_intent_cancel: release hold, void authorization, abort
+    get_charges: payments, sales, purchases, revenue
+    get_charges_search: find payment, declined, failed payments, by amount
+    get_charges_charge: receipt, decline reason, risk score
+    post_refunds: money back, reimburse, return payment, partial, repay
+    get_refunds: refunded, reimbursements, returned payments
+    get_disputes: chargebacks, contested, inquiries
+    post_disputes_dispute: chargeback, submit evidence, fight, respond, contest, counter
+    post_disputes_dispute_close: accept chargeback, concede, give up
+    post_checkout_sessions: hosted page, payment page, cart, pay online
+    post_payment_links: shareable, buy button, pay url, donation
+    post_payment_links_payment_link: deactivate, disable, turn off
+    post_products: catalog, new item, sell, sku, offering
+    get_products: catalog, offerings, selling
+    post_products_id: rename, archive, description, image
+    post_prices: pricing, monthly, yearly, cost, tier, new plan
+    get_prices: pricing, costs, tiers
+    post_prices_price: archive, deactivate, nickname, lookup key
+    post_coupons: discount, percent off, amount off, sale
+    post_promotion_codes: promo, voucher, discount code, redeemable
+    post_tax_rates: vat, sales tax, gst
+    post_subscriptions: subscribe, enroll, start trial, recurring billing, membership
+    get_subscriptions: subscribers, memberships, past due, trialing, mrr
+    get_subscriptions_subscription_exposed_id: renewal date, current plan, billing period
+    post_subscriptions_subscription_exposed_id: upgrade, downgrade, switch plan, pause, extend trial, period end
+    delete_subscriptions_subscription_exposed_id: unsubscribe, terminate, end membership, stop billing
+    post_subscriptions_subscription_resume: unpause, reactivate, restart
+    post_subscription_items: add-on, addon, extra product
+    post_subscription_items_item: seats, licenses, change quantity
+    post_subscription_items_subscription_item_9bd88c: metered, report usage, consumption
+    post_invoices: bill, new bill, bill client
+    get_invoices: bills, unpaid, overdue, outstanding, billing history
+    get_invoices_invoice: pdf, amount due, bill details
+    get_invoices_upcoming: next bill, next charge, proration, estimate
+    post_invoices_invoice: due date, memo, footer
+    post_invoices_invoice_send: email bill, resend, reminder
+    post_invoices_invoice_pay: retry, mark paid, settle, collect now
+    post_invoices_invoice_void: cancel bill, cancel invoice, invalidate, annul
+    post_invoices_invoice_mark_uncollectible: write off, bad debt, writeoff
+    post_invoiceitems: line item, one-off fee, extra charge, setup fee
+    post_credit_notes: credit memo, overbilled, reduce invoice
+    post_quotes: estimate, proposal, quotation
+    post_payouts: withdraw, cash out, withdrawal
+    get_payouts: deposits, withdrawals, arrival date
+    post_transfers: pay seller, pay vendor, split, marketplace
+    post_accounts: connected, seller, merchant, express
+    post_account_links: onboarding, onboard seller, kyc
+    post_webhook_endpoints: callback, notify url, listen
