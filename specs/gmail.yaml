@@ -153,10 +153,13 @@ x-mcp:
           # `explode` gives a byte that is no UTF-8 as a negative number, which is then read as Latin-1.
           def decoded: split("-") | join("+") | split("_") | join("/") | rtrimstr("=") | rtrimstr("=")
             | . + ["", "", "==", "="][length % 4] | @base64d | explode | map(abs) | implode | split("\r\n") | join("\n");
-          def untagged: gsub("(?is)<!--.*?-->|<style.*?</style>|<script.*?</script>"; "")
-            | gsub("(?is)<a\\s[^>]*?href=\"(?<url>[^\"]*)\"[^>]*>(?<text>.*?)</a>"; "\(.text) (\(.url))")
-            | gsub("(?:\\s|&nbsp;)+"; " ") | gsub("(?i)<(?:br|/p|/div|/tr|/li|/h[1-6])\\b[^>]*>"; "\n")
-            | gsub("(?i)</t[dh]>"; " ") | gsub("<[^>]*>"; "") | gsub(" *\n\\s*"; "\n") | @htmld | trim;
+          # `gsub` takes quadratic time and memory, which a long newsletter would exhaust.
+          def swap($pattern; $text): split($pattern; "is") | join($text);
+          def links: split("<a\\s[^>]*?href=\""; "i") | .[1:][] |= (split("\"") | "(\(.[0])) <" + (.[1:] | join("\""))) | add;
+          def untagged: swap("<!--.*?-->|<style.*?</style>|<script.*?</script>"; "") | links
+            | swap("(?:\\s|&nbsp;|</t[dh]>){2,}|[\\t\\r\\n]|&nbsp;|</t[dh]>"; " ")
+            | swap("<(?:br|/p|/div|/tr|/li|/h[1-6])\\b[^>]*>"; "\n") | swap("<[^>]*>"; "")
+            | split("\n") | map(trim | select(. != "")) | join("\n") | @htmld;
           def texts:
             if (.filename // "") != "" then empty
             elif .mimeType == "multipart/alternative" then first(.parts[]? | [texts] | select(any(.[]; test("\\S"))))[]

@@ -113,8 +113,9 @@ async fn a_message_is_shown_as_text_whatever_its_parts() {
     let session = launch(&api.url).env("GMAIL_TOKEN", "ya29.planted-token").start().await;
     for (kind, parts, text) in [
         ("alternative", json!([part("text/plain", b"a\r\nb"), html]), "a\nb"),
-        ("alternative", json!([part("text/plain", b"\r\n"), html]), "Tea & cake (https://example.com)\nBye"),
+        ("alternative", json!([part("text/plain", b"\r\n"), html]), "Tea & (https://example.com) cake\nBye"),
         ("alternative", json!([]), ""),
+        ("alternative", json!([part("text/html", b"")]), ""),
         ("mixed", json!([part("text/plain", b"caf\xe9"), file, part("text/plain", b"end")]), "café\nend"),
     ] {
         let payload = json!({"mimeType": format!("multipart/{kind}"), "parts": parts});
