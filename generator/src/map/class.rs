@@ -34,7 +34,8 @@ fn verbs(text: &str) -> Vec<String> {
 fn own_words(id: &str) -> Vec<String> {
     let last = id.rsplit(['/', '.', ':']).next().unwrap_or_default();
     let is_part = |part: &str| part.starts_with(char::is_uppercase) && part.contains(char::is_lowercase);
-    verbs(last.split_once('_').map(|(_, action)| action).filter(|action| is_part(action)).unwrap_or(last))
+    let is_noun = |part: &str| !among(CHANGES, &verbs(part)[0]) && !among(MAY_CHANGE, &part.to_lowercase());
+    verbs(last.split_once('_').filter(|(noun, action)| is_part(action) && is_noun(noun)).map_or(last, |parts| parts.1))
 }
 
 /// The verb by which a `GET` says that it changes state.
@@ -99,6 +100,7 @@ mod tests {
             (Some("updateProfile"), "/profile", true),
             (Some("GET_PutAttributes"), "/#Action=PutAttributes", true),
             (None, "/?Action=PurchaseOffering", true),
+            (Some("Delete_User"), "/users/{id}", true),
             (Some("appendText"), "/appendText", true),
             (Some("RefreshLibrary"), "/Library/Refresh", true),
             (None, "/tokens/{token}/invalidate", true),
