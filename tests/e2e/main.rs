@@ -3,13 +3,16 @@
 mod credentials;
 mod discovery;
 mod documents;
+mod extend;
 mod family;
 mod gate;
+mod mount;
 mod output;
 mod project;
 mod releasing;
 mod results;
 mod spine;
+mod stack;
 mod support;
 mod undo;
 mod wire;

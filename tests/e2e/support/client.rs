@@ -222,6 +222,7 @@ impl Process {
 struct Heard {
     questions: Vec<String>,
     progress: Vec<f64>,
+    list_changes: usize,
 }
 
 pub struct Handler {
@@ -250,6 +251,10 @@ impl ClientHandler for Handler {
             Answer::Cancel => json!({"action": "cancel"}),
         };
         Ok(serde_json::from_value(answer).unwrap())
+    }
+
+    async fn on_tool_list_changed(&self, _: NotificationContext<RoleClient>) {
+        self.heard.lock().unwrap().list_changes += 1;
     }
 
     async fn on_progress(&self, params: ProgressNotificationParam, _: NotificationContext<RoleClient>) {
@@ -289,6 +294,11 @@ impl Session {
 
     pub fn progress(&self) -> Vec<f64> {
         self.heard.lock().unwrap().progress.clone()
+    }
+
+    /// How often the server has said that its tools changed.
+    pub fn list_changes(&self) -> usize {
+        self.heard.lock().unwrap().list_changes
     }
 
     /// Restores the newest change.

@@ -32,7 +32,7 @@ type Schema = Map<String, Value>;
 struct Reader<'a> {
     root: &'a Value,
     nodes: usize,
-    /// The schemas being read, so that one which holds itself ends.
+    /// The schemas being read, so that one which holds itself ends, after its second time.
     open: Vec<&'a Value>,
 }
 
@@ -45,7 +45,7 @@ impl<'a> Reader<'a> {
         if given["nullable"] == true && !types(given).is_empty() {
             schema["type"] = json!([types(given), vec!["null"]].concat());
         }
-        let repeats = self.open.iter().any(|open| std::ptr::eq(*open, given));
+        let repeats = self.open.iter().filter(|open| std::ptr::eq(**open, given)).count() > 1;
         if repeats || self.nodes > MOST_NODES || self.open.len() > DEEPEST {
             return schema;
         }

@@ -1,6 +1,8 @@
 //! Sends one request to a mounted server, within the caller's time, and takes secrets out of what comes back.
 
 use rmcp::model::{CallToolResult, ClientRequest, PingRequest, ProtocolVersion};
+use rmcp::transport::DynamicTransportError;
+use rmcp::transport::streamable_http_client::StreamableHttpError;
 use rmcp::{Peer, RoleClient, ServiceError};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -9,15 +11,23 @@ use tokio::time::timeout_at;
 
 use super::config::Target;
 use super::{Link, Mount};
-use crate::error::{During, Error, Result, refuse};
+use crate::error::{During, Error, Result, causes, refuse};
 use crate::extension::Context;
 use crate::extension::group::not_connected;
 use crate::result::refusal;
 
+/// rmcp's error has no source, and the cause (a refused connection, a bad certificate) is what helps.
+pub fn describe_transport(error: &DynamicTransportError) -> String {
+    match error.error.downcast_ref() {
+        Some(StreamableHttpError::<reqwest::Error>::Client(error)) => causes(error),
+        _ => error.error.to_string(),
+    }
+}
+
 pub fn describe(error: &ServiceError) -> String {
     match error {
         ServiceError::McpError(error) => error.message.to_string(),
-        ServiceError::TransportSend(error) => error.error.to_string(),
+        ServiceError::TransportSend(error) => describe_transport(error),
         ServiceError::TransportClosed => "it closed the connection".into(),
         other => other.to_string(),
     }

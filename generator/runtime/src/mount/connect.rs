@@ -13,6 +13,7 @@ use rmcp::transport::{StreamableHttpClientTransport, Transport};
 use rmcp::{ClientHandler, RoleClient};
 use tokio::sync::Notify;
 
+use super::call::describe_transport;
 use super::child::Process;
 use super::config::{Target, Wire};
 use super::{LARGEST_MESSAGE, Mount, duplex};
@@ -70,7 +71,7 @@ impl Mount {
             |error| match error {
                 ClientInitializeError::ConnectionClosed(_) => Error::from("it stopped before it answered").into(),
                 ClientInitializeError::TransportError { error, .. } => Failure {
-                    error: error.error.to_string().into(),
+                    error: describe_transport(&error).into(),
                     refused: matches!(self.config.target, Target::Remote(..)),
                 },
                 other => Failure { error: other.to_string().into(), refused: true },
