@@ -5,6 +5,8 @@
 //! to put behind your own router or transport.
 
 pub mod digest;
+#[cfg(feature = "hosted")]
+mod hosted;
 pub mod jq;
 pub mod listed;
 pub mod rules;

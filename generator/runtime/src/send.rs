@@ -45,9 +45,7 @@ impl Clients {
     pub fn for_url(&self, url: &Url) -> Result<&Client> {
         let local = url.scheme() == "http" && is_loopback(url);
         let client = if local { &self.local } else { &self.remote }.get_or_init(|| {
-            // An application that chose a provider of its own keeps it.
-            #[allow(deprecated, reason = "the successor, aws-lc-rs, is a large C library that every user would compile")]
-            let _ = rustls::crypto::ring::default_provider().install_default();
+            install_tls();
             // reqwest would forward API-key headers to another origin, so redirects are followed here.
             let builder = Client::builder().redirect(reqwest::redirect::Policy::none());
             let roots = self.extra_roots.clone();
@@ -55,6 +53,12 @@ impl Clients {
         });
         client.as_ref().map_err(Clone::clone)
     }
+}
+
+/// An application that chose a provider of its own keeps it.
+pub fn install_tls() {
+    #[allow(deprecated, reason = "the successor, aws-lc-rs, is a large C library that every user would compile")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
 }
 
 pub fn is_loopback(url: &Url) -> bool {

@@ -136,7 +136,7 @@ impl Inner {
     /// Runs any tool. Whatever goes wrong is an error result.
     pub async fn call(&self, context: Context, name: &str, arguments: Arguments) -> CallToolResult {
         let Ok(_place) = self.in_flight.try_acquire() else {
-            return refusal(format!("Nothing was sent. {MOST_IN_FLIGHT} calls are running already.").into());
+            return refusal("Nothing was sent. Too many calls are running already.".into());
         };
         self.dispatch(context, name, arguments).await.unwrap_or_else(refusal)
     }

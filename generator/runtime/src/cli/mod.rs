@@ -17,6 +17,8 @@ use crate::mcp::http;
 use crate::server::Server;
 use crate::settings::Flags;
 
+const ADDRESS: &str = "127.0.0.1:3000";
+
 #[derive(clap::Parser)]
 struct Cli {
     #[command(subcommand)]
@@ -25,13 +27,33 @@ struct Cli {
     #[arg(long, conflicts_with = "http")]
     stdio: bool,
     /// Serve Streamable HTTP at /api/mcp; off loopback, set MCP_HTTP_TOKEN
-    #[arg(long, value_name = "ADDR", num_args = 0..=1, default_missing_value = "127.0.0.1:3000")]
+    #[arg(long, value_name = "ADDR", num_args = 0..=1, default_missing_value = ADDRESS)]
     http: Option<String>,
     /// Accept this name in Host and Origin too, as behind a proxy
     #[arg(long, value_name = "HOST", requires = "http")]
     allow_host: Vec<String>,
     #[command(flatten)]
     flags: Flags,
+    #[command(flatten)]
+    hosting: Hosting,
+}
+
+/// The flags of a server for many users.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Many users (needs the feature `hosted`)")]
+pub struct Hosting {
+    /// Serve over HTTP the users of this identity provider, each as themselves
+    #[arg(long, value_name = "URL", conflicts_with = "stdio")]
+    pub oauth_issuer: Option<String>,
+    /// Where users reach this server, without /api/mcp
+    #[arg(long, value_name = "URL", requires = "oauth_issuer")]
+    pub public_url: Option<String>,
+    /// Keep what replicas share in Valkey or Redis; needs MCP_STORE_KEY [env: MCP_STORE_URL]
+    #[arg(long, value_name = "URL", requires = "oauth_issuer")]
+    pub store: Option<String>,
+    /// The requests that one user may make in a minute
+    #[arg(long, value_name = "N", default_value = "600", requires = "oauth_issuer", value_parser = clap::value_parser!(u64).range(1..))]
+    pub rate_limit: u64,
 }
 
 #[derive(clap::Subcommand)]
@@ -90,6 +112,9 @@ pub fn main(builder: Builder) -> ExitCode {
     let about = format!("An MCP server for {}. It is read-only until told otherwise.", titles.join(", "));
     let command = Cli::command().name(&*format!("mcp-{}", builder.name).leak()).version(builder.version).about(about);
     let cli = Cli::from_arg_matches(&command.get_matches()).unwrap_or_else(|error| error.exit());
+    if cli.hosting.oauth_issuer.is_some() {
+        return exit_code(host(builder, cli).map(|()| ExitCode::SUCCESS));
+    }
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().during("cannot start");
     let outcome = runtime.and_then(|runtime| {
         let outcome = runtime.block_on(async {
@@ -102,6 +127,27 @@ pub fn main(builder: Builder) -> ExitCode {
         runtime.shutdown_timeout(Duration::from_millis(200));
         outcome
     });
+    exit_code(outcome)
+}
+
+#[cfg(not(feature = "hosted"))]
+fn host(_: Builder, _: Cli) -> Result<()> {
+    refuse!("--oauth-issuer needs the cargo feature `hosted`: build or install this server with `--features hosted`")
+}
+
+#[cfg(feature = "hosted")]
+fn host(builder: Builder, cli: Cli) -> Result<()> {
+    if cli.command.is_some() {
+        refuse!("--oauth-issuer starts a server, and goes with no subcommand");
+    }
+    let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build().during("cannot start")?;
+    let place = (cli.http.as_deref().unwrap_or(ADDRESS), &cli.allow_host[..]);
+    let outcome = runtime.block_on(async { crate::hosted::serve(builder.start(&cli.flags).await?, &cli.flags, &cli.hosting, place, stop_signal()).await });
+    runtime.shutdown_timeout(Duration::from_millis(200));
+    outcome
+}
+
+fn exit_code(outcome: Result<ExitCode>) -> ExitCode {
     outcome.unwrap_or_else(|error| {
         eprintln!("error: {error}");
         ExitCode::from(2)

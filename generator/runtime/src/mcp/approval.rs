@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex};
 use rmcp::RoleServer;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ElicitRequest, ElicitRequestParams, ElicitResult, ElicitationAction,
-    InputRequest, InputRequiredResult, ProgressNotificationParam, ProtocolVersion,
+    InputRequest, InputRequiredResult, InputResponses, ProgressNotificationParam, ProtocolVersion,
 };
 use rmcp::service::RequestContext;
 use serde_json::json;
@@ -24,6 +24,8 @@ use crate::server::Server;
 use crate::storage::nonce;
 
 const KEY: &str = "confirm";
+pub const SPENT: &str = "Nothing was sent. This approval is used up, has expired, or was for another call. Call the tool again.";
+pub const CANCELLED: &str = "The call was cancelled.";
 
 fn form(message: String) -> ElicitRequestParams {
     // Some clients accept a form with no fields without showing it.
@@ -40,6 +42,25 @@ fn answer(result: Option<ElicitResult>) -> Answer {
     }
 }
 
+/// Ends a call with a question. Its answer comes back with `key`.
+pub fn asking(question: String, key: String) -> CallToolResponse {
+    let asked = InputRequest::Elicitation(ElicitRequest::new(form(question)));
+    InputRequiredResult::new(Some([(KEY.to_owned(), asked)].into()), Some(key)).into()
+}
+
+pub fn answer_in(responses: Option<InputResponses>) -> Answer {
+    answer(responses.and_then(|mut responses| serde_json::from_value(responses.remove(KEY)?).ok()))
+}
+
+pub fn can_ask(request: &RequestContext<RoleServer>) -> bool {
+    let elicitation = request.client_capabilities().and_then(|capabilities| capabilities.elicitation);
+    elicitation.is_some_and(|modes| modes.form.is_some() || modes.url.is_none())
+}
+
+pub fn is_stateless(request: &RequestContext<RoleServer>) -> bool {
+    request.protocol_version().is_some_and(|version| version.as_str() >= ProtocolVersion::V_2026_07_28.as_str())
+}
+
 enum Event {
     Asks(String, oneshot::Sender<Answer>),
     Done(CallToolResult),
@@ -54,8 +75,7 @@ struct Peer {
 impl Client for Peer {
     fn ask(&self, question: String) -> BoxFuture<'_, Answer> {
         Box::pin(async {
-            let elicitation = self.request.client_capabilities().and_then(|capabilities| capabilities.elicitation);
-            if !elicitation.is_some_and(|modes| modes.form.is_some() || modes.url.is_none()) {
+            if !can_ask(&self.request) {
                 return Answer::CannotAsk;
             }
             let Some(events) = &self.events else {
@@ -103,15 +123,14 @@ fn with_events(server: &Server, request: RequestContext<RoleServer>, events: Opt
 
 pub async fn call(server: &Server, params: CallToolRequestParams, request: RequestContext<RoleServer>) -> CallToolResponse {
     let cancelled = request.ct.clone();
-    let stateless = request.protocol_version().is_some_and(|version| version.as_str() >= ProtocolVersion::V_2026_07_28.as_str());
     let work = async {
-        if stateless && server.0.may_ask(&params.name) {
+        if is_stateless(&request) && server.0.may_ask(&params.name) {
             in_rounds(server, params, request).await
         } else {
             server.0.call(context(server, request), &params.name, params.arguments.unwrap_or_default()).await.into()
         }
     };
-    cancelled.run_until_cancelled(work).await.unwrap_or_else(|| refusal("The call was cancelled.".into()).into())
+    cancelled.run_until_cancelled(work).await.unwrap_or_else(|| refusal(CANCELLED.into()).into())
 }
 
 async fn in_rounds(server: &Server, params: CallToolRequestParams, request: RequestContext<RoleServer>) -> CallToolResponse {
@@ -119,10 +138,9 @@ async fn in_rounds(server: &Server, params: CallToolRequestParams, request: Requ
     let mut waiting = match params.request_state {
         Some(key) => {
             let waiting = lock(&server.0.parked.0).remove(&key).filter(|waiting| waiting.name == name && waiting.arguments == arguments);
-            let given = params.input_responses.and_then(|mut responses| serde_json::from_value(responses.remove(KEY)?).ok());
-            let Some(waiting) = waiting.and_then(|mut waiting| waiting.reply.take()?.send(answer(given)).ok().map(|()| waiting)) else {
-                let spent = "Nothing was sent. This approval is used up, has expired, or was for another call. Call the tool again.";
-                return refusal(spent.into()).into();
+            let given = answer_in(params.input_responses);
+            let Some(waiting) = waiting.and_then(|mut waiting| waiting.reply.take()?.send(given).ok().map(|()| waiting)) else {
+                return refusal(SPENT.into()).into();
             };
             waiting
         }
@@ -144,8 +162,7 @@ async fn in_rounds(server: &Server, params: CallToolRequestParams, request: Requ
             let (key, mut parked) = (nonce(), lock(&server.0.parked.0));
             parked.retain(|_, waiting| waiting.reply.as_ref().is_some_and(|reply| !reply.is_closed()));
             parked.insert(key.clone(), Waiting { reply: Some(reply), ..waiting });
-            let asked = InputRequest::Elicitation(ElicitRequest::new(form(question)));
-            InputRequiredResult::new(Some([(KEY.to_owned(), asked)].into()), Some(key)).into()
+            asking(question, key)
         }
         None => refusal("The tool stopped without a result.".into()).into(),
     }

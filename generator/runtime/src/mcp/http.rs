@@ -10,12 +10,14 @@ use bytes::Bytes;
 use http_body_util::{BodyExt, Full, combinators::BoxBody};
 use hyper::body::{Body, Incoming};
 use hyper::header::{AUTHORIZATION, HeaderValue, WWW_AUTHENTICATE};
+use hyper::server::conn::http1;
 use hyper::{Request, Response, StatusCode};
 use hyper_util::rt::{TokioIo, TokioTimer};
+use rmcp::ServerHandler;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use subtle::ConstantTimeEq;
-use tokio::net::TcpListener;
+use tokio::net::{TcpListener, TcpStream};
 
 use crate::caller::BoxFuture;
 use crate::error::{During, Result, refuse};
@@ -43,19 +45,23 @@ pub struct HttpService {
 impl Server {
     /// The service, for requests to loopback or to one of `hosts`. The host `*` stands for any.
     pub fn http_service(self, hosts: &[&str]) -> HttpService {
-        let hosts = hosts.iter().copied().chain(["localhost", "127.0.0.1", "[::1]"]);
-        let origins = hosts.clone().filter(|host| *host != "*").flat_map(|host| {
-            let port = if host.rsplit(']').next().is_some_and(|tail| tail.contains(':')) { "" } else { ":*" };
-            [format!("http://{host}{port}"), format!("https://{host}{port}")]
-        });
-        let config = StreamableHttpServerConfig::default().with_allowed_origins(origins).with_max_request_body_bytes(LARGEST_REQUEST);
-        let config = if hosts.clone().any(|host| host == "*") { config.disable_allowed_hosts() } else { config.with_allowed_hosts(hosts) };
-        let mut sessions = LocalSessionManager::default();
-        sessions.session_config.keep_alive = Some(LONGEST_IDLE);
-        let sessions = Arc::new(sessions);
-        let mcp = StreamableHttpService::new(move || Ok(self.clone()), sessions.clone(), config.with_json_response(true));
+        let (mcp, sessions) = transport(self, hosts);
         HttpService { mcp, sessions, token: process("MCP_HTTP_TOKEN").map(Into::into) }
     }
+}
+
+pub fn transport<S: ServerHandler + Clone>(handler: S, hosts: &[&str]) -> (StreamableHttpService<S, LocalSessionManager>, Arc<LocalSessionManager>) {
+    let hosts = hosts.iter().copied().chain(["localhost", "127.0.0.1", "[::1]"]);
+    let origins = hosts.clone().filter(|host| *host != "*").flat_map(|host| {
+        let port = if host.rsplit(']').next().is_some_and(|tail| tail.contains(':')) { "" } else { ":*" };
+        [format!("http://{host}{port}"), format!("https://{host}{port}")]
+    });
+    let config = StreamableHttpServerConfig::default().with_allowed_origins(origins).with_max_request_body_bytes(LARGEST_REQUEST);
+    let config = if hosts.clone().any(|host| host == "*") { config.disable_allowed_hosts() } else { config.with_allowed_hosts(hosts) };
+    let mut sessions = LocalSessionManager::default();
+    sessions.session_config.keep_alive = Some(LONGEST_IDLE);
+    let sessions = Arc::new(sessions);
+    (StreamableHttpService::new(move || Ok(handler.clone()), sessions.clone(), config.with_json_response(true)), sessions)
 }
 
 pub fn plain(status: StatusCode, text: &str) -> HttpResponse {
@@ -69,20 +75,31 @@ pub fn bearer<B>(request: &Request<B>) -> Option<&str> {
     scheme.eq_ignore_ascii_case("bearer").then_some(token.trim())
 }
 
+/// The refusal of a request that lacks `MCP_HTTP_TOKEN`.
+pub fn refuse_without<B>(token: Option<&str>, request: &Request<B>) -> Option<HttpResponse> {
+    token.filter(|token| !bool::from(bearer(request).unwrap_or_default().as_bytes().ct_eq(token.as_bytes())))?;
+    let mut response = plain(StatusCode::UNAUTHORIZED, "Send the server's MCP_HTTP_TOKEN as a bearer token.");
+    response.headers_mut().insert(WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
+    Some(response)
+}
+
+pub async fn refuse_if_full(sessions: &LocalSessionManager) -> Option<HttpResponse> {
+    let is_full = sessions.sessions.read().await.len() >= MOST_SESSIONS;
+    is_full.then(|| plain(StatusCode::SERVICE_UNAVAILABLE, &format!("{MOST_SESSIONS} sessions are open already.")))
+}
+
 impl HttpService {
     async fn handle<B>(&self, request: Request<B>) -> HttpResponse
     where
         B: Body<Data: Send, Error: Into<Box<dyn std::error::Error + Send + Sync>> + std::fmt::Display> + Send + 'static,
     {
-        if self.token.as_ref().is_some_and(|token| !bool::from(bearer(&request).unwrap_or_default().as_bytes().ct_eq(token.as_bytes()))) {
-            let mut response = plain(StatusCode::UNAUTHORIZED, "Send the server's MCP_HTTP_TOKEN as a bearer token.");
-            response.headers_mut().insert(WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
-            return response;
+        if let Some(refusal) = refuse_without(self.token.as_deref(), &request) {
+            return refusal;
         }
         let headers = request.headers();
         let stateless = headers.get("mcp-protocol-version").is_some_and(|version| version.as_bytes() >= b"2026-07-28".as_slice());
-        if !stateless && !headers.contains_key("mcp-session-id") && self.sessions.sessions.read().await.len() >= MOST_SESSIONS {
-            return plain(StatusCode::SERVICE_UNAVAILABLE, &format!("{MOST_SESSIONS} sessions are open already."));
+        if !stateless && !headers.contains_key("mcp-session-id") && let Some(refusal) = refuse_if_full(&self.sessions).await {
+            return refusal;
         }
         self.mcp.handle(request).await
     }
@@ -114,6 +131,30 @@ pub async fn resolve(address: &str) -> Result<SocketAddr> {
     first.ok_or_else(|| format!("--http takes an address such as 127.0.0.1:3000, not `{address}`").into())
 }
 
+/// The listener, and the URL of MCP on it.
+pub async fn listen(address: SocketAddr) -> Result<(TcpListener, String)> {
+    let listener = TcpListener::bind(address).await.during(format_args!("cannot listen on {address}"))?;
+    let url = format!("http://{}{PATH}", listener.local_addr().during("the listener")?);
+    Ok((listener, url))
+}
+
+pub async fn accept(listener: &TcpListener) -> TokioIo<TcpStream> {
+    loop {
+        if let Ok((stream, _)) = listener.accept().await {
+            let _ = stream.set_nodelay(true);
+            return TokioIo::new(stream);
+        }
+        // Most likely there are no file descriptors to spare, for now.
+        tokio::time::sleep(Duration::from_millis(50)).await;
+    }
+}
+
+pub fn connection() -> http1::Builder {
+    let mut builder = http1::Builder::new();
+    builder.timer(TokioTimer::new());
+    builder
+}
+
 pub async fn serve(server: Server, address: &str, hosts: &[String]) -> Result<()> {
     let address = resolve(address).await?;
     let own = address.ip().to_string();
@@ -127,16 +168,10 @@ pub async fn serve(server: Server, address: &str, hosts: &[String]) -> Result<()
     }
     hosts.extend(address.is_ipv4().then_some(own.as_str()));
     let service = Arc::new(server.http_service(&hosts));
-    let listener = TcpListener::bind(address).await.during(format_args!("cannot listen on {address}"))?;
-    eprintln!("listening on http://{}{PATH}", listener.local_addr().during("the listener")?);
+    let (listener, url) = listen(address).await?;
+    eprintln!("listening on {url}");
     loop {
-        let Ok((stream, _)) = listener.accept().await else {
-            // Most likely there are no file descriptors to spare, for now.
-            tokio::time::sleep(Duration::from_millis(50)).await;
-            continue;
-        };
-        let _ = stream.set_nodelay(true);
-        let service = service.clone();
+        let (stream, service) = (accept(&listener).await, service.clone());
         let route = hyper::service::service_fn(move |request: Request<Incoming>| {
             let service = service.clone();
             async move {
@@ -144,6 +179,6 @@ pub async fn serve(server: Server, address: &str, hosts: &[String]) -> Result<()
                 Ok::<_, Infallible>(if ours { service.handle(request).await } else { plain(StatusCode::NOT_FOUND, &format!("MCP is at {PATH}.")) })
             }
         });
-        tokio::spawn(hyper::server::conn::http1::Builder::new().timer(TokioTimer::new()).serve_connection(TokioIo::new(stream), route));
+        tokio::spawn(connection().serve_connection(stream, route));
     }
 }
