@@ -6,6 +6,7 @@ mod documents;
 mod extend;
 mod family;
 mod gate;
+mod hosted;
 mod mount;
 mod output;
 mod project;

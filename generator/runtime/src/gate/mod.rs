@@ -115,6 +115,8 @@ pub async fn pass(backend: &Backend, caller: &Caller, mut order: Order<'_>) -> R
         reply.output.notes.extend(order.ops().filter_map(|op| op.rules.errors.get(reply.status.as_str()).cloned()).take(1));
         if chosen.is_empty() && !security.is_empty() && matches!(reply.status.as_u16(), 401 | 403 | 404) {
             reply.output.notes.push(backend.credentials.missing(security));
+        } else if let (Some(page), 401) = (&backend.link.page, reply.status.as_u16()) {
+            reply.output.notes.push(format!("The user may have to link their account again, at {page}"));
         }
     }
     Ok(reply)

@@ -16,7 +16,6 @@ mod users;
 
 use std::convert::Infallible;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use hyper_util::server::graceful::GracefulShutdown;
@@ -50,7 +49,6 @@ struct Host {
     rate_limit: u64,
     /// `MCP_HTTP_TOKEN`, which here guards only the metrics.
     metrics_token: Option<String>,
-    stopping: AtomicBool,
 }
 
 /// Tokens and passwords travel to this URL.
@@ -84,7 +82,6 @@ impl Host {
             sessions: Sessions::new(door, &hosts),
             rate_limit: hosting.rate_limit,
             metrics_token: process("MCP_HTTP_TOKEN"),
-            stopping: AtomicBool::new(false),
             origin,
             issuer,
             vault,
@@ -140,7 +137,6 @@ pub async fn serve(
         _ = stop => {}
     }
     drop(listener);
-    host.stopping.store(true, Ordering::Relaxed);
     log("info", "stopping", json!({"calls": host.metrics.calls_running()}));
     let (closed, deadline) = (tokio::spawn(connections.shutdown()), Instant::now() + flags.timeout);
     while !closed.is_finished() && Instant::now() < deadline {

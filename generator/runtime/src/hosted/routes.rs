@@ -1,7 +1,6 @@
 //! Every route of a hosted server, and the checks of an OAuth resource server before a request reaches MCP.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -64,7 +63,6 @@ fn without_issuer(error: Error) -> HttpResponse {
 
 async fn readiness(host: &Host) -> HttpResponse {
     match (host.vault.ready().await, host.issuer.ready().await) {
-        _ if host.stopping.load(Ordering::Relaxed) => unavailable("This replica"),
         (Err(_), _) => unavailable("The store"),
         (_, Err(error)) => without_issuer(error),
         _ => plain(StatusCode::OK, "ready"),

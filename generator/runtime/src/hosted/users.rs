@@ -1,6 +1,7 @@
 //! Makes each user a `Server` of their own, from their linked credentials and their part of the store alone.
 
 use std::collections::BTreeMap;
+use std::io::ErrorKind;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
@@ -137,7 +138,11 @@ impl Users {
     pub async fn linked(&self, id: &str) -> Result<Vec<Linked>> {
         let mut linked = Vec::new();
         for (at, backend) in self.operator.0.backends.iter().enumerate() {
-            let record = self.part(id, at).get(CREDENTIAL).await.during("cannot read the linked account")?;
+            let record = match self.part(id, at).get(CREDENTIAL).await {
+                // Linking again mends a damaged record.
+                Err(error) if error.kind() == ErrorKind::InvalidData => None,
+                record => record.during("cannot read the linked account")?,
+            };
             let mut own: Linked = record.and_then(|record| serde_json::from_slice(&record).ok()).unwrap_or_default();
             // The spec may have changed since.
             own.retain(|key, _| backend.rules.variables.get(key).is_some_and(|variable| variable.secret));

@@ -1,0 +1,54 @@
+// The link page, for an API with OAuth of its own.
+import assert from "node:assert/strict";
+import test from "node:test";
+import { Browser } from "./clients.mjs";
+import { startRig } from "./rig.mjs";
+
+test("linking", async (t) => {
+  const { origin, backend, user, replicas: [, other], atRest } = await startRig(t, { replicas: 2 });
+  const [ann, browser] = [await user("<i>ann"), new Browser("<i>ann")];
+  const { link } = await ann.call("list_notes");
+  const paste = { way: "paste", key_token: "access-for-pasted" };
+
+  await t.test("the page escapes what it shows, and cannot be framed", async () => {
+    const { html, headers } = await browser.open(link);
+    assert.ok(html.includes("&lt;i&gt;ann") && html.includes("Notes &amp; more"));
+    assert.match(headers.get("content-security-policy"), /default-src 'none'.*frame-ancestors 'none'/);
+  });
+
+  await t.test("a form or a return that this browser did not start is refused", async () => {
+    const [page, bob] = [await browser.open(link), new Browser("bob")];
+    const csrf = (await bob.open(`${origin}/link`)).html.match(/"csrf" value="(\w+)"/)[1];
+    assert.equal((await page.submit({ ...paste, csrf })).status, 403);
+    assert.equal((await page.submit({ ...paste, csrf: "" })).status, 403);
+    assert.equal((await page.submit(paste, { headers: { origin: "https://elsewhere.invalid" } })).status, 403);
+    assert.equal((await page.submit(paste, { headers: { cookie: "mcp-link=AAAA" } })).status, 403);
+    assert.equal((await page.submit({ way: "paste", key_base_url: backend.url })).status, 400);
+    assert.equal((await page.submit({ ...paste, key_token: "two\nlines" })).status, 400);
+    assert.equal((await bob.open((await page.submit({ way: "oauth" }, { stop: "/link/api/callback?" })).url)).status, 403);
+    assert.equal((await bob.open((await new Browser("eve").open(`${origin}/link`, { stop: "/link/callback?" })).url)).status, 403);
+    assert.equal((await bob.open(link)).status, 403);
+    assert.equal((await ann.call("list_notes")).link, link);
+  });
+
+  await t.test("the API's OAuth flow links the user, and the operator's client never acts as itself", async () => {
+    assert.match((await (await browser.open(link)).submit({ way: "oauth" })).html, />Linked/);
+    const first = await ann.call("list_notes");
+    assert.deepEqual(first.json(), ["owner", null]);
+    const next_page = first.text.match(/"next_page":"(.*?)"/)[1];
+    assert.deepEqual((await ann.at(other, "list_notes", { next_page })).json(), ["owner", "1"]);
+    const grants = backend.seen.filter(({ body }) => body).map(({ body }) => new URLSearchParams(body));
+    assert.deepEqual(grants.map((form) => form.get("grant_type")), ["authorization_code", "refresh_token", "refresh_token"]);
+    assert.ok(grants.every((form) => form.get("client_secret") === "notes-secret"));
+  });
+
+  await t.test("a pasted key replaces it on every replica, and is never shown or stored in the clear", async () => {
+    const page = await (await browser.open(link)).submit(paste);
+    assert.deepEqual((await ann.at(other, "list_notes")).json(), ["pasted", null]);
+    assert.doesNotMatch(page.html + atRest(), /access-for/);
+    await page.submit({ way: "paste", key_refresh_token: "revoked-token" });
+    assert.equal((await ann.at(other, "list_notes")).link, link);
+    await (await browser.open(link)).submit({ way: "paste", key_token: "revoked-token" });
+    assert.equal((await ann.at(other, "list_notes")).link, link);
+  });
+});

@@ -1,0 +1,94 @@
+// What two replicas share through their store.
+import assert from "node:assert/strict";
+import process from "node:process";
+import test from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
+import { eventually, freeAddress, startRig, status } from "./rig.mjs";
+
+test("replicas", async (t) => {
+  const { backend, folder, linked, replica, replicas: [one, two], store } = await startRig(t, { replicas: 2 });
+  const [ann, bob] = [await linked("ann"), await linked("bob")];
+  const create = ["create_task", { body: { title: "once" } }];
+  t.beforeEach(() => void (backend.seen.length = 0));
+
+  await t.test("a rotated refresh token is redeemed by one at a time", async () => {
+    const reads = await Promise.all([one, two, one, two].map((replica) => ann.at(replica, "search_tasks")));
+    assert.deepEqual(reads.map((read) => read.json().total), [0, 0, 0, 0]);
+  });
+
+  await t.test("an approval is for one user and one call", async () => {
+    const asked = await ann.at(one, ...create);
+    assert.match((await bob.at(two, ...create, asked)).text, /used up/);
+    assert.match((await ann.at(two, "create_task", { body: { title: "other" } }, asked)).text, /used up/);
+    assert.match((await ann.at(two, ...create, { requestState: "../credential" })).text, /used up/);
+    const declined = await ann.at(one, ...create);
+    assert.match((await ann.at(two, ...create, declined, { action: "decline" })).text, /declined/);
+    assert.match((await ann.at(two, ...create, declined)).text, /used up/);
+    assert.deepEqual(backend.writes(), []);
+  });
+
+  await t.test("an answer that reaches both many times is one write", async () => {
+    const asked = await ann.at(one, ...create);
+    const answers = await Promise.all([two, one, two, one, two, one].map((replica) => ann.at(replica, ...create, asked)));
+    assert.deepEqual([answers.filter((answer) => !answer.isError).length, backend.writes().length], [1, 1]);
+  });
+
+  await t.test("only the request that was shown is sent", async () => {
+    const [task] = backend.own("ann");
+    const complete = ["complete_task", { taskId: task.id }];
+    const stale = await ann.at(one, ...complete);
+    task.title = "edited meanwhile";
+    const asked = await ann.at(two, ...complete, stale);
+    assert.deepEqual(backend.writes(), []);
+    // The request holds the time of day.
+    await sleep(1100);
+    assert.equal((await ann.at(one, ...complete, asked)).json().title, "edited meanwhile");
+    assert.ok(asked.inputRequests.confirm.params.message.includes(backend.writes()[0].body));
+    assert.equal((await ann.at(two, "list_changes")).json().changes.length, 2);
+  });
+
+  await t.test("with the store down nothing is sent or told, and then work goes on", async () => {
+    const asked = await ann.at(one, ...create);
+    await store.down();
+    for (const refused of [await ann.at(one, ...create, asked), await ann.at(two, ...create)]) {
+      assert.deepEqual([refused.status, refused.text], [503, "Nothing was sent. The store is not available.\n"]);
+    }
+    const page = await ann.page.submit({ way: "unlink" });
+    assert.ok(page.status >= 400 && !page.html.includes(folder));
+    assert.deepEqual([await status(`${one.url}/healthz`), backend.seen], [200, []]);
+    if (process.env.REDIS) assert.equal(await status(`${one.url}/readyz`), 503);
+    store.up();
+    for (const { url } of [one, two]) await eventually(async () => (await status(`${url}/readyz`)) === 200);
+    assert.equal((await ann.at(two, ...create, asked)).json().title, "once");
+  });
+
+  await t.test("a replica with another key does not start", async () => {
+    const third = replica(await freeAddress(), { MCP_STORE_KEY: "another".repeat(5) });
+    assert.deepEqual([(await third.ended)[0], /another key/.test(third.log)], [2, true]);
+  });
+
+  await t.test("a replica that is told to stop finishes its write", async () => {
+    const asked = await ann.at(one, ...create);
+    let release;
+    backend.held = new Promise((resolve) => (release = resolve));
+    const writing = ann.at(two, ...create, asked);
+    await eventually(() => backend.writes().length === 1);
+    const ended = two.stop("SIGTERM");
+    await eventually(() => two.log.includes('"stopping"'));
+    await sleep(500);
+    assert.notEqual(await status(`${two.url}/readyz`), 200);
+    release();
+    assert.deepEqual([(await writing).json().title, (await ended)[0]], ["once", 0]);
+    assert.equal((await ann.at(one, "list_changes")).json().changes[0].outcome, "succeeded");
+  });
+});
+
+test("a user's rate limit is their own", async (t) => {
+  const { user, replicas } = await startRig(t, { replicas: process.env.REDIS ? 2 : 1, words: ["--rate-limit", "5"] });
+  const ann = await user("ann");
+  const calls = await Promise.all(Array.from({ length: 12 }, (_, at) => ann.at(replicas[at % replicas.length], "list_changes")));
+  const refused = calls.filter((call) => call.status === 429 && call.headers.get("retry-after") > 0);
+  // A minute may end in between.
+  assert.ok(refused.length >= 2 && refused.length <= 7, `${refused.length} were refused`);
+  assert.equal((await (await user("bob")).call("list_changes")).status, 200);
+});
