@@ -60,7 +60,7 @@ fn a_replica_dies_under_load() {
 fn an_unsafe_start_is_refused() {
     let (issuer, public) = ("--oauth-issuer=http://127.0.0.1:1", "--public-url=http://127.0.0.1:2");
     let key = "k".repeat(32);
-    let cases: [(&[&str], &str, &str); 8] = [
+    let cases: [(&[&str], &str, &str); 9] = [
         (&[issuer], "", "needs --public-url"),
         (&[issuer, "--public-url=http://mcp.invalid"], "", "--public-url must start with https://"),
         (&[issuer, "--public-url=https://mcp.invalid/api/mcp"], "", "takes no path"),
@@ -68,6 +68,7 @@ fn an_unsafe_start_is_refused() {
         (&[issuer, public, "--store=redis://127.0.0.1:1"], "", "needs MCP_STORE_KEY"),
         (&[issuer, public, "--store=ftp://:planted@127.0.0.1:1"], &key, "--store takes a URL"),
         (&[issuer, public], "short", "32 characters"),
+        (&[issuer, public, "--mount=servers.json"], "", "the operator's rights"),
         (&[issuer, public, "tools"], "", "no subcommand"),
     ];
     for (words, key, complaint) in cases {

@@ -140,6 +140,9 @@ fn host(builder: Builder, cli: Cli) -> Result<()> {
     if cli.command.is_some() {
         refuse!("--oauth-issuer starts a server, and goes with no subcommand");
     }
+    if !cli.flags.mount.is_empty() {
+        refuse!("--mount cannot go with --oauth-issuer: a mounted server would act for every user with the operator's rights");
+    }
     let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build().during("cannot start")?;
     let place = (cli.http.as_deref().unwrap_or(ADDRESS), &cli.allow_host[..]);
     let outcome = runtime.block_on(async { crate::hosted::serve(builder.start(&cli.flags).await?, &cli.flags, &cli.hosting, place, stop_signal()).await });
