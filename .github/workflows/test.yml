@@ -22,6 +22,8 @@ jobs:
         with: {fetch-depth: 0, persist-credentials: false}
       - uses: actions/setup-node@v5
         with: {node-version: 20}
+      # .ci/lint installs actionlint with it.
+      - uses: mamba-org/setup-micromamba@v2
       - uses: Swatinem/rust-cache@v2
         with: {key: '${{ matrix.script }}'}
       - run: .ci/${{ matrix.script }}
