@@ -33,7 +33,11 @@ pub struct Selection {
 /// A tool's or a toolset's name in a stack, or under a mounted server, as every client accepts it.
 pub fn namespaced<'a>(namespace: Option<&str>, name: &'a str) -> Cow<'a, str> {
     let Some(namespace) = namespace else { return name.into() };
-    let whole = format!("{namespace}_{name}");
+    let whole = [namespace, name].join("_");
+    // A stack names thousands of tools as it starts, and nearly all are right as they are.
+    if whole.len() <= 64 && whole.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_')) {
+        return whole.into();
+    }
     let legal = whole.replace(|c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '-', "_");
     if legal.len() <= 64 { legal.into() } else { format!("{}_{}", &legal[..57], &sha256(whole.as_bytes())[..6]).into() }
 }
@@ -223,10 +227,12 @@ impl Catalogue {
         };
         let mut featured: Vec<_> = self.enabled().filter_map(|entry| Some((rank(entry)?, entry))).collect();
         featured.sort_by_key(|(rank, _)| *rank);
-        let fitting = featured.into_iter().map(|(_, entry)| entry.listed(300)).filter(|tool| {
-            let left = room.checked_sub(size(tool));
-            room = left.unwrap_or(room);
-            left.is_some()
+        let fitting = featured.into_iter().filter_map(|(_, entry)| {
+            // Most of a stack's favourites do not fit, and need not be parsed to show it.
+            let may_fit = !matches!(entry.source, Source::Api(_, table) if table.listed.len() > room);
+            let tool = may_fit.then(|| entry.listed(300))?;
+            room = room.checked_sub(size(&tool))?;
+            Some(tool)
         });
         fitting.chain(meta).collect()
     }
