@@ -156,6 +156,8 @@ impl Issuer {
             Some((ended, _)) => tokio::time::sleep(LEAST_PAUSE.saturating_sub(ended.elapsed())).await,
             None => {}
         }
+        // A fetch counts even if its request is dropped half way.
+        attempt.iter_mut().for_each(|(ended, _)| *ended = Instant::now());
         let outcome = self.fetch().await;
         attempt.insert((Instant::now(), outcome)).1.clone()
     }
