@@ -104,7 +104,8 @@ async fn a_rotated_refresh_token_outlives_the_process() {
     }
     launch.shell(&["call", "oauth"]).ok();
     assert_eq!((grants(&api).len(), api.seen().len()), (5, 10), "a token is renewed before it is refused");
-    lacks(launch.stored("").iter().map(|path| std::fs::read_to_string(path).unwrap()).collect::<String>(), "planted");
+    let stored: Vec<_> = launch.stored("").iter().flat_map(|path| std::fs::read(path).unwrap()).collect();
+    lacks(String::from_utf8_lossy(&stored), "planted");
     let stale = keys(&api).env("KEYS_REFRESH_TOKEN", "planted-refresh-0").start().await;
     lacks(stale.call("oauth", json!({})).await.fails("invalid_grant").text, "planted");
 }
