@@ -29,6 +29,7 @@ x-mcp:
     Accept: application/vnd.github+json
     # The version that the unversioned document is taken to describe.
     X-GitHub-Api-Version: '2022-11-28'
+  retry: {rate_limit_words: [secondary rate limit], rate_limit_pause: 60}
 
   instructions: A private resource that the token cannot see is a 404. Lists are large, so always pass jq.
   featured: [repos_get, pulls_list, issues_list_for_repo, repos_get_content, search_issues_and_pull_requests, users_get_authenticated]

@@ -9,7 +9,9 @@ import statistics
 import threading
 import time
 
-RECORD = json.dumps({"id": "bench", "name": "n", **{f"key_{n}": f"the text of key {n}, " * 2 for n in range(40)}}).encode()
+RECORD = json.dumps(
+    {"id": "bench", "name": "n", **{f"key_{n}": f"the text of key {n}, " * 2 for n in range(40)}}
+).encode()
 
 
 def framed(body: bytes) -> bytes:

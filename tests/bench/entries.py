@@ -22,7 +22,9 @@ NPM = "openapi-mcp-generator@4.0.1 @ivotoby/openapi-mcp-server@1.16.1 @octokit/o
 def run(*words: object, folder: Path = ROOT, check: bool = True) -> float:
     """Runs a command quietly, and returns its time in seconds."""
     start = time.perf_counter()
-    done = subprocess.run([str(word) for word in words], cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=False)
+    done = subprocess.run(
+        [str(word) for word in words], cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=False
+    )
     if check and done.returncode:
         raise RuntimeError(f"{words}: {done.stderr.decode()[-2000:]}")
     return time.perf_counter() - start

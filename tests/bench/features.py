@@ -40,14 +40,24 @@ def results(command: list[object], env: dict[str, str]) -> None:
         for rows, size, times in ((250, "0.5 MB", 20), (5000, "10 MB", 5), (50_000, "100 MB", 3)):
             timed(client, f"spool a {size} reply", "get_item", {"id": f"rows-{rows}"}, times)
             stored = json.loads(client.call("get_item", {"id": f"rows-{rows}"})[1])["id"]
-            timed(client, "`read_result` with `jq` on it", "read_result", {"id": stored, "jq": "map(.id) | length"}, times)
+            timed(
+                client, "`read_result` with `jq` on it", "read_result", {"id": stored, "jq": "map(.id) | length"}, times
+            )
         row("the server's peak memory after those", process.peak_mb(), "MB")
-        timed(client, "a confirmed write with its backup and audit entries", "put_item", {"id": "a", "body": {"name": "n"}})
+        timed(
+            client,
+            "a confirmed write with its backup and audit entries",
+            "put_item",
+            {"id": "a", "body": {"name": "n"}},
+        )
         for tags in (30_000, 300_000):
             body = {"tags": [f"tag number {n}" for n in range(tags)]}
             timed(client, f"check, confirm and send a body of {tags:,} values", "create_item", {"body": body}, 5)
         timed(client, "`list_changes`", "list_changes", {})
-    row("`call` from the shell, start to exit", statistics.median(entries.run(*command, "call", "get_status") * 1e3 for _ in range(20)))
+    row(
+        "`call` from the shell, start to exit",
+        statistics.median(entries.run(*command, "call", "get_status") * 1e3 for _ in range(20)),
+    )
 
 
 def load(command: list[object], env: dict[str, str]) -> None:
@@ -60,7 +70,11 @@ def load(command: list[object], env: dict[str, str]) -> None:
         start = time.perf_counter()
         each = pool.map(lambda client: [client.call("get_item", {"id": "a"})[0] for _ in range(200)], clients)
         times = [ms for laps in each for ms in laps]
-        row("64 HTTP clients at once (Python threads, on the same cores)", len(times) / (time.perf_counter() - start), "calls/s")
+        row(
+            "64 HTTP clients at once (Python threads, on the same cores)",
+            len(times) / (time.perf_counter() - start),
+            "calls/s",
+        )
         row("their 99th percentile", statistics.quantiles(times, n=100)[98])
     with Process(command, env) as process:
         client, done = Stdio(process), 0

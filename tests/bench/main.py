@@ -7,7 +7,13 @@ import features
 import race
 import recall
 
-PARTS = {"race": race.main, "features": features.main, "build": building.main, "cold": building.cold, "search": recall.main}
+PARTS = {
+    "race": race.main,
+    "features": features.main,
+    "build": building.main,
+    "cold": building.cold,
+    "search": recall.main,
+}
 
 if __name__ == "__main__":
     if not PARTS.keys() >= set(sys.argv[1:]):

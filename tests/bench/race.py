@@ -43,7 +43,11 @@ def entrants(url: str, port: int) -> list[Entrant]:
 
 
 def lap(entrant: Entrant, api: Api, port: int) -> list[float]:
-    env = {"API_BASE_URL": api.url, "GITHUB_TOKEN": "a-token-to-send-and-redact", **({"PORT": str(port)} if entrant.path else {})}
+    env = {
+        "API_BASE_URL": api.url,
+        "GITHUB_TOKEN": "a-token-to-send-and-redact",
+        **({"PORT": str(port)} if entrant.path else {}),
+    }
     with Process(entrant.command, env) as process:
         client = Http(port, entrant.path) if entrant.path else Stdio(process)
         if client.ask("tools/list", {}).get("nextCursor"):
@@ -67,7 +71,9 @@ def chart(results: dict[str, list[float]]) -> str:
         for line, (name, row) in enumerate(results.items(), 1):
             y, width = top + 20 * line, round(190 * math.log(row[column] / least) / span)
             colour = "#0b7285" if name.startswith("Portwright") else "#adb5bd"
-            marks.append(f'<text x="{left}" y="{y}">{name}</text><text x="{left + 196 + width}" y="{y}">{figure(row[column])}</text>')
+            marks.append(
+                f'<text x="{left}" y="{y}">{name}</text><text x="{left + 196 + width}" y="{y}">{figure(row[column])}</text>'
+            )
             marks.append(f'<rect x="{left + 190}" y="{y - 12}" width="{width}" height="15" fill="{colour}"/>')
     head = '<svg xmlns="http://www.w3.org/2000/svg" width="900" height="355" font-family="sans-serif" font-size="12">'
     return "\n".join([head, '<rect width="900" height="355" fill="white"/>', *marks, "</svg>\n"])
@@ -83,7 +89,8 @@ def main() -> None:
     field = entrants(api.url, port)
     rounds = [[lap(entrant, api, port) for entrant in field] for _ in range(ROUNDS)]
     results = {
-        entrant.name: [statistics.median(values) for values in zip(*laps)] for entrant, laps in zip(field, zip(*rounds))
+        entrant.name: [statistics.median(values) for values in zip(*laps, strict=True)]
+        for entrant, laps in zip(field, zip(*rounds, strict=True), strict=True)
     }
     print("| Server | " + " | ".join(COLUMNS) + " |\n|---|---|---|---|---|---|")
     for name, row in results.items():

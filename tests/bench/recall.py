@@ -17,11 +17,19 @@ def main() -> None:
     for api in sorted({case["api"] for case in cases}):
         spec = f"specs/{api}.yaml"
         with Process([entries.server(spec), "--allow-writes"], {}) as process:
-            mapping = json.loads(subprocess.check_output([entries.PORTWRIGHT, "inspect", "--json", spec], cwd=entries.ROOT))
-            routes, client = {tool["name"]: f"{tool['method']} {tool['path']}" for tool in mapping["tools"]}, Stdio(process)
+            mapping = json.loads(
+                subprocess.check_output([entries.PORTWRIGHT, "inspect", "--json", spec], cwd=entries.ROOT)
+            )
+            routes, client = (
+                {tool["name"]: f"{tool['method']} {tool['path']}" for tool in mapping["tools"]},
+                Stdio(process),
+            )
             for case in (case for case in cases if case["api"] == api):
                 hits = json.loads(client.call("search_tools", {"query": case["query"], "limit": 5})[1])["tools"]
                 right = [routes[hit["name"]] in case["operations"] for hit in hits]
                 places.setdefault(api, []).append(right.index(True) + 1 if any(right) else 0)
-    for api, found in [*places.items(), ("all", [place for found in places.values() for place in found])]:
-        print(f"| {api} | {len(found)} | {100 * found.count(1) / len(found):.0f} | {100 - 100 * found.count(0) / len(found):.0f} |")
+    places["all"] = [place for found in places.values() for place in found]
+    for api, found in places.items():
+        print(
+            f"| {api} | {len(found)} | {100 * found.count(1) / len(found):.0f} | {100 - 100 * found.count(0) / len(found):.0f} |"
+        )

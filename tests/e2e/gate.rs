@@ -160,6 +160,7 @@ async fn reads_are_retried_and_writes_are_not() {
     for (reply, attempts) in [
         (Reply::empty(503).header("retry-after", 0), 4),
         (Reply::empty(429).header("retry-after", 3600), 1),
+        (Reply::empty(429), 1),
         (Reply::empty(503).header("should-retry", false), 1),
     ] {
         shop.except(move |_| Some(reply.clone()));

@@ -123,6 +123,8 @@ rules! {
         statuses: Vec<u16>,
         /// Words that mark a 403 as a rate limit.
         rate_limit_words: Vec<String>,
+        /// The seconds to wait after a rate limit that names no time.
+        rate_limit_pause: Option<u32>,
     }
 
     /// One read of `smoke`.

@@ -107,7 +107,10 @@ pub async fn send(backend: &Backend, caller: &Caller, passed: Passed<'_>) -> Res
                 (refused, sending.left) = (std::mem::take(&mut sending.tokens), in_doubt);
                 continue;
             }
-            Ok(Ok(reply)) if repeatable && is_transient(reply, retry) => Some(asked_pause(reply).unwrap_or_else(backoff)),
+            Ok(Ok(reply)) if repeatable && is_transient(reply, retry) => {
+ let by_spec = retry.rate_limit_pause.filter(|_| matches!(reply.status.as_u16(), 403 | 429));
+ Some(asked_pause(reply).or(by_spec.map(|seconds| Duration::from_secs(seconds.into()))).unwrap_or_else(backoff))
+},
             Ok(Err(Trouble::Network(_))) if repeatable || !sending.left => Some(backoff()),
             _ => None,
         };
