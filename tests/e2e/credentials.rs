@@ -102,7 +102,7 @@ async fn a_rotated_refresh_token_outlives_the_process() {
     for session in [&one, &one, &two, &one] {
         session.call("oauth", json!({})).await.ok();
     }
-    launch.shell(&["call", "oauth"]).ok();
+    launch.shell(&["call", "oauth", "--header", "X-Trace: 1"]).ok();
     assert_eq!((grants(&api).len(), api.seen().len()), (5, 10), "a token is renewed before it is refused");
     let stored: Vec<_> = launch.stored("").iter().flat_map(|path| std::fs::read(path).unwrap()).collect();
     lacks(String::from_utf8_lossy(&stored), "planted");
@@ -157,7 +157,7 @@ async fn a_service_account_signs_its_assertion_and_a_keyed_write_may_repeat() {
         [&key["client_email"], &json!("one two"), &key["token_uri"]]
     );
 
-    let mut statuses = [503, 200, 200].into_iter();
+    let mut statuses = [503, 200, 200, 504, 409].into_iter();
     api.answer(move |_| Reply::empty(statuses.next().unwrap()));
     api.take();
     for _ in 0..2 {
@@ -165,4 +165,5 @@ async fn a_service_account_signs_its_assertion_and_a_keyed_write_may_repeat() {
     }
     let sent: Vec<_> = api.seen().iter().map(|seen| seen.header("idempotency-key").to_owned()).collect();
     assert!(sent[0] == sent[1] && sent[1] != sent[2], "{sent:?}");
+    session.call("create_job", json!({})).await.fails("unknown");
 }

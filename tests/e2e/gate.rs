@@ -250,10 +250,14 @@ async fn a_planted_secret_is_never_shown_or_stored() {
     for way in WAYS {
         let shop = Shop::open().await;
         shop.api.answer(|seen| {
-            let echo = json!({"url": seen.header("x-api-key"), "tenant": seen.header("x-tenant-key"), "pad": "x".repeat(seen.query.len() * 100_000)});
+            let echo = json!({"url": seen.header("x-api-key"), "tenant": [seen.header("x-tenant-key"), seen.header("cookie")], "pad": "x".repeat(seen.query.len() * 100_000)});
             Reply::json(echo).header("location", format!("/a?k={}", seen.header("x-api-key").replace('/', "%2F").replace('+', "%2B")))
         });
-        let launch = shop.launch().args(&["--header", "X-Tenant-Key: planted-header"]).writing().way(way);
+        let launch = shop
+            .launch()
+            .args(&["--header", "X-Tenant-Key: planted-header", "--header", "Cookie: s=planted-cookie; theme=dark"])
+            .writing()
+            .way(way);
         let session = launch.start().await;
         let mut shown = vec![
             session.call("list_items", json!({})).await.ok().text,
@@ -282,4 +286,14 @@ async fn a_planted_secret_is_never_shown_or_stored() {
         }
         lacks(shown.join("\n"), "planted");
     }
+}
+
+#[tokio::test]
+async fn no_argument_reaches_what_is_left_out() {
+    let shop = Shop::open().await;
+    let session = shop.launch().args(&["--exclude", "export_items"]).writing().start().await;
+    session.call("delete_item", json!({"id": "all"})).await.fails("left out");
+    session.call("get_item", json!({"id": "export"})).await.fails("`export_items`");
+    session.call("create_item", json!({"body": {"_method": "DELETE"}})).await.fails("method");
+    assert!(shop.api.seen().is_empty());
 }

@@ -75,6 +75,7 @@ fn a_broken_file_is_an_error() {
         ("mcp-shop.json", r#"{"readOnly": true,}"#, "trailing comma"),
         ("mcp-shop.json", "", "one JSON object"),
         ("mcp-shop.json", r#"{"envPath": "gone.env"}"#, "gone.env"),
+        ("mcp-shop.json", r#"{"envPath": "/dev/zero"}"#, "regular file"),
         ("mcp-shop.json", r#"{"basePath": "team"}"#, "confine nothing"),
         ("mcp-shop.json", r#"{"exclude": ["delete_itme"]}"#, "Did you mean `delete_item`?"),
         (".env", "\nSHOP_TOKEN=\"open", ".env:2"),
@@ -84,4 +85,12 @@ fn a_broken_file_is_an_error() {
         assert_eq!(ran.code, 2, "{text}");
         holds(ran.err, words);
     }
+}
+
+#[tokio::test]
+async fn the_environments_credential_beats_any_of_the_files() {
+    let api = Api::agreeable().await;
+    let launch = Launch::new(server("tests/fixtures/keys.yaml")).args(&["--base-url", &api.url]);
+    launch.env("KEYS_TOKEN", "users").file(".env", "KEYS_BEARER_TOKEN=repositorys").shell(&["call", "bearer"]).ok();
+    assert_eq!(api.last().header("authorization"), "Bearer users");
 }

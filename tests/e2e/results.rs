@@ -156,6 +156,11 @@ async fn gathering_keeps_what_it_has_and_stays_at_home() {
     holds(gather().await, "[0,1,2,3]\nGathered 2 pages. More remain. Gathering stopped: HTTP 500");
     shop.api.answer(|_| Reply::json(json!([1])).header("link", "<?page=2>; rel=next"));
     holds(gather().await, "the same page again");
+    shop.api.answer(|seen| match &*seen.query {
+        "" => Reply::json(json!({"found": [1, 2, 3], "columns": ["x", "y"]})).header("link", "<?page=2>; rel=next"),
+        _ => Reply::json(json!({"found": [4], "columns": ["x", "y"]})),
+    });
+    holds(gather().await, r#"{"found":[1,2,3,4],"columns":["x","y"]}"#);
     let link = format!("<{}/items?page=2>; rel=next", other.url);
     shop.api.answer(move |_| Reply::json(json!([1])).header("link", &link));
     holds(gather().await, "another origin");

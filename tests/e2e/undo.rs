@@ -215,3 +215,57 @@ async fn read_modify_write_never_overwrites() {
         session.call("close_item", json!({"id": "a"})).await.fails("no ETag");
     }
 }
+
+#[tokio::test]
+async fn a_restore_takes_back_its_own_write_and_no_more() {
+    let shop = Shop::open().await;
+    let session = shop.launch().writing().start().await;
+    let patch = |body: Value| session.call("patch_item", json!({"id": "a", "body": body}));
+
+    // Replacing would put the mask in the secret's place.
+    shop.set("/items/a", json!({"name": "Anvil", "extra": {"apiKey": "sk-...1234"}}));
+    patch(json!({"name": "Ours"})).await.ok();
+    session.undo().await.ok();
+    assert_eq!(
+        (shop.api.writes()[1].method.as_str(), shop.api.writes()[1].json()),
+        ("PATCH", json!({"name": "Anvil"}))
+    );
+
+    // Another's write lands between the backup and ours.
+    shop.set("/items/a", json!({"name": "Anvil"}));
+    let other = shop.clone();
+    shop.except(move |seen| {
+        if seen.json()["name"] == "Ours" {
+            other.set("/items/a", json!({"name": "Anvil", "price": 7}));
+        }
+        None
+    });
+    patch(json!({"name": "Ours"})).await.ok();
+    session.undo().await.ok();
+    assert_eq!(shop.get("/items/a"), json!({"name": "Anvil", "price": 7}));
+
+    shop.api.take();
+    tokio::join!(patch(json!({"price": 8})), patch(json!({"price": 9})));
+    assert_eq!(
+        shop.api.take().iter().map(|seen| &seen.method).collect::<Vec<_>>(),
+        ["GET", "PATCH", "GET", "GET", "PATCH", "GET"]
+    );
+}
+
+#[tokio::test]
+async fn a_restore_is_of_the_item_and_the_fields_that_were_lost() {
+    let shop = Shop::open().await;
+    shop.set("/hooks/h", json!({"url": "old", "signature": "plain"}));
+    let launch = shop.launch().writing();
+    let session = launch.start().await;
+    session.call("put_hook", json!({"id": "h", "viewId": 7, "body": {"url": "new"}})).await.ok();
+    session.undo().await.ok();
+    assert_eq!(shop.get("/hooks/h"), json!({"url": "old", "signature": "plain"}));
+    assert!(shop.api.seen().iter().all(|seen| seen.query == "viewId=7"));
+
+    holds(
+        session.call("patch_hook", json!({"id": "h", "X-Secret": "planted", "body": {"url": "new"}})).await.ok().text,
+        "no undo",
+    );
+    lacks(launch.stored("").iter().map(|path| std::fs::read_to_string(path).unwrap()).collect::<String>(), "planted");
+}

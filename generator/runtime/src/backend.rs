@@ -1,6 +1,5 @@
 //! One API as a running server sees it: its tables, its settings and one account's credentials.
 
-use std::collections::HashMap;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
@@ -12,6 +11,7 @@ use crate::catalogue::Selection;
 use crate::credential::Credentials;
 use crate::error::{Result, refuse};
 use crate::gate::journal::Journal;
+use crate::gate::turns::Turns;
 use crate::gate::{self, Order};
 use crate::paging::{self, Links};
 use crate::result::reply::Reply;
@@ -22,15 +22,15 @@ use crate::settings::Policy;
 use crate::settings::link::Link;
 use crate::shelf::{Folder, Shelf};
 use crate::table::{Api, Operation};
-use crate::{compose, text};
+use crate::{compose, digest, text};
 
 /// An operation, with what is parsed when it is first used.
 pub struct Op {
     pub table: &'static Operation,
     pub rules: OperationRules,
     pub schema: Value,
-    /// The operations whose paths this one's arguments could spell.
-    pub rivals: OnceLock<Vec<&'static Operation>>,
+    /// The paths that this one's arguments could spell and may not, each with what stands there.
+    pub rivals: OnceLock<Vec<(String, String)>>,
 }
 
 pub struct Backend {
@@ -44,13 +44,14 @@ pub struct Backend {
     pub clients: Arc<Clients>,
     pub spool: Arc<Spool>,
     pub links: Links,
+    pub turns: Turns,
     pub selection: Arc<Selection>,
     /// The prefix of its tools' names, in a stack.
     pub namespace: Option<&'static str>,
     pub ops: Arc<OnceLock<Ops>>,
 }
 
-type Ops = HashMap<&'static str, (&'static Operation, OnceLock<Box<Op>>)>;
+type Ops = Vec<(&'static Operation, OnceLock<Box<Op>>)>;
 
 /// What the APIs of one server share.
 pub struct Shared<'a> {
@@ -64,15 +65,19 @@ pub struct Shared<'a> {
 impl Backend {
     pub fn new(api: &'static Api, rules: ApiRules, link: Link, policy: Policy, shared: &Shared<'_>) -> Self {
         let shelf: Arc<dyn Shelf> = Arc::new(Folder(shared.state_dir.join(api.name).join(link.account(&rules))));
+        // A rotated refresh token is spent for everyone who holds it, whatever their API or flags.
+        let holder = digest::of_parts(["refresh_token", "token_url"].map(|key| link.value(key).unwrap_or_default()));
+        let tokens: Arc<dyn Shelf> = Arc::new(Folder(shared.state_dir.join(".tokens").join(&holder[..24])));
         Self {
             api,
             policy,
             schemas: Arc::new(Schemas::new(api.schemas)),
-            credentials: Credentials::new(api.name, &rules, &link, &shelf, &shared.clients),
+            credentials: Credentials::new(api.name, &rules, &link, &tokens, &shared.clients),
             journal: Journal::new(shelf),
             clients: shared.clients.clone(),
             spool: shared.spool.clone(),
             links: Links::default(),
+            turns: Turns::default(),
             selection: shared.selection.clone(),
             namespace: shared.stacked.then_some(api.name),
             ops: Arc::default(),
@@ -86,8 +91,8 @@ impl Backend {
     }
 
     pub fn op(&self, name: &str) -> Result<&Op> {
-        let ops = self.ops.get_or_init(|| self.operations().map(|table| (table.name, (table, OnceLock::new()))).collect());
-        let Some(&(table, ref op)) = ops.get(name) else { refuse!("This server has no operation `{}`.", text::clip(name, 80)) };
+        let ops = self.ops.get_or_init(|| self.operations().map(|table| (table, OnceLock::new())).collect());
+        let Some(&(table, ref op)) = ops.iter().find(|(table, _)| table.name == name) else { refuse!("This server has no operation `{}`.", text::clip(name, 80)) };
         Ok(op.get_or_init(|| {
             Box::new(Op {
                 table,

@@ -88,17 +88,20 @@ enum Next {
 }
 
 pub async fn read(backend: &Backend, caller: &Caller, op: &Op, mut arguments: Arguments, wanted: Wanted) -> Result<Reply> {
-    let page = match wanted.link {
-        Some(link) => Some(backend.links.check(op, &link).await?),
+    let page = match &wanted.link {
+        Some(link) => Some(backend.links.check(op, link).await?),
         None => None,
     };
     let order = Order::new(op, arguments.clone()).at(page);
     let mut reply = gate::pass(backend, caller, order).await?;
     let mut next = next_page(backend, op, &arguments, &reply);
     let (mut gathered, mut pages, mut visited) = (Vec::new(), 1, Vec::new());
-    let mut stopped = None;
+    // Every page is held to the first one's list, and the advice to the address that the arguments give.
+    let at = (wanted.pages > 1).then(|| items_at(op, &reply.json()?)).flatten();
+    let items_of = |reply: &Reply| Some(reply.json()?.pointer(at.as_ref()?).filter(|items| items.is_array())?.to_string());
+    let (asked, mut stopped) = (wanted.link.is_none().then(|| reply.url.clone()), None);
     while let Some(step) = next.clone().filter(|step| pages < wanted.pages && *step != Next::Elsewhere) {
-        let Some(items) = reply.json().and_then(|body| Some(body.pointer(&items_at(op, &body)?)?.to_string())) else {
+        let Some(items) = items_of(&reply) else {
             stopped = Some("the reply holds no list to gather".to_owned());
             break;
         };
@@ -114,7 +117,7 @@ pub async fn read(backend: &Backend, caller: &Caller, op: &Op, mut arguments: Ar
         visited.push(step);
         match gate::pass(backend, caller, Order::new(op, arguments.clone()).at(link)).await {
             Ok(more) if more.output.failed => stopped = Some(more.complaint()),
-            Ok(more) if more.json().is_none_or(|body| items_at(op, &body).is_none()) => stopped = Some("a page holds no list".to_owned()),
+            Ok(more) if items_of(&more).is_none() => stopped = Some("a page holds no list".to_owned()),
             Err(error) => stopped = Some(error.to_string()),
             Ok(more) => {
                 append_items(&mut gathered, &items);
@@ -124,8 +127,8 @@ pub async fn read(backend: &Backend, caller: &Caller, op: &Op, mut arguments: Ar
         }
         break;
     }
-    if pages > 1 {
-        splice(op, &mut reply, gathered);
+    if let Some(at) = at.as_ref().filter(|_| pages > 1) {
+        splice(at, &mut reply, gathered);
     }
     if wanted.pages > 1 && !reply.output.failed {
         let end = if next.is_some() { "More remain." } else { "No more remain." };
@@ -133,7 +136,7 @@ pub async fn read(backend: &Backend, caller: &Caller, op: &Op, mut arguments: Ar
         reply.output.notes.push(format!("Gathered {pages} page{}. {end}{stopped}", if pages == 1 { "" } else { "s" }));
     }
     if let Some(next) = next {
-        let advice = advice(backend, op, &reply.url, next).await;
+        let advice = advice(backend, op, asked.as_ref(), next).await;
         reply.output.notes.push(advice);
     }
     Ok(reply)
@@ -148,9 +151,9 @@ fn append_items(gathered: &mut Vec<u8>, array: &str) {
 }
 
 /// Puts every item in the last page's envelope, whose cursor and flags are the ones that still hold.
-fn splice(op: &Op, last: &mut Reply, mut gathered: Vec<u8>) {
+fn splice(at: &str, last: &mut Reply, mut gathered: Vec<u8>) {
     let (mut body, marker) = (last.json().unwrap_or_default(), Value::from(crate::storage::nonce()));
-    let Some(items) = items_at(op, &body).and_then(|at| body.pointer_mut(&at)) else { return };
+    let Some(items) = body.pointer_mut(at) else { return };
     append_items(&mut gathered, &std::mem::replace(items, marker.clone()).to_string());
     let envelope = body.to_string();
     let (head, tail) = envelope.split_once(&marker.to_string()).unwrap_or_default();
@@ -158,11 +161,11 @@ fn splice(op: &Op, last: &mut Reply, mut gathered: Vec<u8>) {
     last.headers.remove(reqwest::header::ETAG);
 }
 
-async fn advice(backend: &Backend, op: &Op, from: &Url, next: Next) -> String {
+async fn advice(backend: &Backend, op: &Op, asked: Option<&Url>, next: Next) -> String {
     let changed = match next {
         Next::Elsewhere => return "More remain, but the next page is on another origin, and is not followed.".into(),
         Next::Arguments(changed) => changed,
-        Next::Link(url) => match as_arguments(op, from, &url) {
+        Next::Link(url) => match asked.and_then(|asked| as_arguments(op, asked, &url)) {
             Some(changed) => changed,
             None => {
                 backend.links.add(op, &url).await;
@@ -184,12 +187,12 @@ fn as_arguments(op: &Op, from: &Url, to: &Url) -> Option<Arguments> {
     changed.collect::<Option<Arguments>>().filter(|changed| !changed.is_empty())
 }
 
-/// Where the list is: as the spec says, or the reply itself, or its longest array but the links.
+/// Where the list is: as the spec says, or the reply itself, or an array with a usual name, or the longest.
 fn items_at(op: &Op, body: &Value) -> Option<String> {
     let at = op.rules.paging.as_ref().and_then(|paging| paging.items.clone()).or_else(|| match body {
         Value::Object(members) => {
             let arrays = members.iter().filter(|(name, _)| name.trim_start_matches('_') != "links");
-            let longest = arrays.filter_map(|(name, member)| Some((name, member.as_array()?.len()))).rev().max_by_key(|(_, len)| *len)?;
+            let longest = arrays.filter_map(|(name, member)| Some((name, member.as_array()?.len()))).rev().max_by_key(|(name, len)| (matches!(name.as_str(), "data" | "items" | "results" | "records" | "rows" | "value"), *len))?;
             Some(format!("/{}", longest.0.replace('~', "~0").replace('/', "~1")))
         }
         _ => Some(String::new()),

@@ -51,6 +51,8 @@ rules! {
         always_confirm: bool,
         /// Some path parameter stays under the project's `basePath`.
         scoped: bool,
+        /// The routes, as `METHOD /path`, that are left out. No argument may spell one.
+        skipped: Vec<String>,
         /// The reads that `smoke` makes.
         smoke: Vec<Smoke>,
         /// Prompts, by name.

@@ -34,7 +34,13 @@ impl Secrets {
         let json = Value::from(secret).to_string();
         let json = &json[1..json.len() - 1];
         let mut known = self.0.write().unwrap_or_else(PoisonError::into_inner);
-        for spelling in [secret, &encode(secret), json, &json.replace('/', "\\/")] {
+        // The JSON writers of Java, Go and .NET each escape some signs that need no escape.
+        let escaped = |signs: &str, capitals: bool| -> String {
+            let code = |c: char| if capitals { format!("\\u{:04X}", c as u32) } else { format!("\\u{:04x}", c as u32) };
+            json.chars().map(|c| if signs.contains(c) { code(c) } else { c.into() }).collect()
+        };
+        let by_writers = [escaped("=&<>'", false), escaped("&<>", false), escaped("+&<>'", true), json.replace('/', "\\/")];
+        for spelling in [secret, &encode(secret), json].into_iter().chain(by_writers.iter().map(String::as_str)) {
             if spelling.len() >= SHORTEST && !known.iter().any(|finder| finder.needle() == spelling.as_bytes()) {
                 if known.len() == MOST {
                     known.remove(MOST / 2);
@@ -50,6 +56,9 @@ impl Secrets {
         let known = self.0.read().unwrap_or_else(PoisonError::into_inner);
         let mut found: Vec<_> =
             known.iter().flat_map(|finder| finder.find_iter(bytes).map(|at| (at, at + finder.needle().len()))).collect();
+        // Digits that are only a part of a longer number are a coincidence.
+        let is_digit = |at: Option<usize>| at.and_then(|at| bytes.get(at)).is_some_and(u8::is_ascii_digit);
+        found.retain(|&(start, end)| !bytes[start..end].iter().all(u8::is_ascii_digit) || !(is_digit(start.checked_sub(1)) || is_digit(Some(end))));
         if found.is_empty() {
             return false;
         }
@@ -89,13 +98,19 @@ pub fn sounds_secret(name: &str) -> bool {
     name == "token" || ENDINGS.iter().any(|ending| name.ends_with(ending))
 }
 
-/// Hides the strings under keys that are in `declared` or sound secret.
+/// Hides the values under keys that are in `declared` or sound secret.
 pub fn mask(value: &mut Value, declared: &[String]) {
     match value {
         Value::Array(items) => items.iter_mut().for_each(|item| mask(item, declared)),
         Value::Object(members) => {
             for (key, member) in members {
-                if member.as_str().is_some_and(|text| !text.is_empty()) && (sounds_secret(key) || declared.contains(key)) {
+                // An object is hidden whole only on the document's word, since its name alone says too little.
+ let is_value = match &*member {
+   Value::String(text) => !text.is_empty(),
+   Value::Array(items) => !items.is_empty() && !items.iter().any(Value::is_object),
+   other => other.is_number(),
+ };
+ if (is_value && sounds_secret(key)) || (declared.contains(key) && (is_value || member.is_object() || member.is_array())) {
                     *member = REDACTED.into();
                 }
                 mask(member, declared);
@@ -116,5 +131,15 @@ mod tests {
         secrets.keep("with+sign-and-more");
         let text = r"key/with+sign-and-more key%2Fwith%2Bsign key\/with+sign.";
         assert_eq!(secrets.redact(text), "[redacted] [redacted] [redacted].");
+        secrets.keep("padded-key==");
+        secrets.keep("12345678");
+        assert_eq!(secrets.redact(r"padded-key\u003d\u003d 9123456789 12345678"), "[redacted] 9123456789 [redacted]");
+    }
+
+    #[test]
+    fn a_secret_of_any_type_is_masked() {
+        let mut body = serde_json::json!({"card": {"cvc": 987}, "codes": ["a"], "authorization": {"amount": 5}, "token": ""});
+        mask(&mut body, &["codes".into()]);
+        assert_eq!(body, serde_json::json!({"card": {"cvc": REDACTED}, "codes": REDACTED, "authorization": {"amount": 5}, "token": ""}));
     }
 }

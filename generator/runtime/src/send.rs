@@ -114,14 +114,15 @@ pub async fn send(backend: &Backend, caller: &Caller, passed: Passed<'_>) -> Res
             Ok(Err(Trouble::Network(_))) if repeatable || !sending.left => Some(backoff()),
             _ => None,
         };
-        sending.left |= in_doubt;
+        let turned_away = matches!(&outcome, Ok(Ok(reply)) if reply.status == StatusCode::TOO_MANY_REQUESTS);
+        sending.left = in_doubt || (sending.left && !turned_away);
         let fits = |pause: &Duration| attempts < MOST_ATTEMPTS && *pause < caller.deadline().saturating_duration_since(Instant::now());
         if let Some(pause) = pause.filter(fits) {
             sleep(pause).await;
             continue;
         }
         let error = match outcome {
-            Ok(Ok(reply)) => return Ok(reply),
+            Ok(Ok(reply)) => return Ok(Reply { in_doubt, ..reply }),
             Ok(Err(Trouble::Other(error))) => error,
             Ok(Err(Trouble::Network(cause))) => format!("The request to {} failed: {cause}.", request.url.origin().ascii_serialization()).into(),
             Err(_) => format!("The request to {} timed out: {}.", request.url.origin().ascii_serialization(), caller.timed_out()).into(),

@@ -107,15 +107,22 @@ pub fn settle(model: &mut Model, root: &Root, rules: &mut ApiRules) -> Result<()
                 .hint("use letters, digits and `_`"));
         }
         let used_by_parameter = || {
-            serde_json::json!([root.parameters, root.operations])
-                .to_string()
-                .contains(&format!("\"variable\":\"{key}\""))
+            let own = model.operations.iter().flat_map(|operation| {
+                operation
+                    .parameters
+                    .iter()
+                    .flat_map(|parameter| &parameter.settings)
+                    .chain(operation.settings.parameters.values())
+            });
+            own.chain(root.parameters.values()).any(|settings| settings["variable"] == *key)
         };
         if !rules.variables.contains_key(key) && own.header.is_none() && !own.secret && !used_by_parameter() {
             let error = Error::new(format_args!("x-mcp.variables: nothing uses `{key}`"))
                 .suggest(key, rules.variables.keys().map(String::as_str));
             return Err(error.hint("name it in the server's URL, or give it a `header`"));
         }
+        // A header or a parameter may choose the account, which steers a request as a host does.
+        let steers = !own.secret && (own.header.is_some() || used_by_parameter());
         let known = rules.variables.remove(key).unwrap_or_default();
         let variable = Variable {
             description: if own.description.is_empty() { known.description } else { own.description.clone() },
@@ -127,8 +134,7 @@ pub fn settle(model: &mut Model, root: &Root, rules: &mut ApiRules) -> Result<()
                 .collect(),
             default: own.default.clone().or(known.default),
             secret: own.secret || known.secret,
-            // A header may choose the account, which steers a request as a host does.
-            endpoint: own.endpoint || known.endpoint || (own.header.is_some() && !own.secret),
+            endpoint: own.endpoint || known.endpoint || steers,
             ..own.clone()
         };
         rules.variables.insert(key.clone(), variable);

@@ -215,6 +215,12 @@ pub fn map(spec: &Spec, name: String, lock: Option<&Lock>) -> Result<Api> {
     all.par_iter_mut()
         .filter(|tool| !tool.hidden)
         .for_each(|tool| tool.listed = portwright_runtime::listed::listed(&tool.schema, &model.table, tool.pages));
+    let is_tool = |left: &&Skipped| all.iter().any(|tool| (&tool.method, &tool.path) == (&left.method, &left.path));
+    rules.skipped = skipped
+        .iter()
+        .filter(|left| left.path.starts_with('/') && !is_tool(left))
+        .map(|left| format!("{} {}", left.method, left.path))
+        .collect();
     rules.scoped = all.iter().any(|tool| tool.rules.arguments.values().any(|argument| argument.scoped));
 
     let mut warnings: Vec<_> = spec.warnings.iter().cloned().chain(model.warnings).collect();

@@ -18,6 +18,7 @@ use crate::secret::{Secret, Secrets, sounds_secret};
 use crate::send::Clients;
 use crate::settings::link::Link;
 use crate::shelf::Shelf;
+use crate::text::words;
 
 /// One account's credentials for one API.
 pub struct Credentials {
@@ -61,9 +62,12 @@ impl Credentials {
             }
         }
         for (name, value) in &link.user_headers {
-            if sounds_secret(name.as_str()) || ["key", "token", "auth", "cookie", "session"].iter().any(|word| name.as_str().contains(word)) {
-                let value = String::from_utf8_lossy(value.as_bytes());
-                secrets.keep(value.rsplit(' ').next().unwrap_or_default());
+            let value = String::from_utf8_lossy(value.as_bytes());
+            let says_secret = |word: String| matches!(&*word, "key" | "token" | "auth" | "session" | "signature");
+            if name == COOKIE {
+                value.split(';').filter_map(|cookie| cookie.split_once('=')).for_each(|(_, value)| drop(secrets.keep(value.trim())));
+            } else if sounds_secret(name.as_str()) || words(name.as_str()).any(says_secret) {
+                secrets.keep(value.split_once(' ').map_or(&value, |(_, after_scheme)| after_scheme));
             }
         }
         let names = |key: &str| rules.names(api, key).join(" or ");

@@ -13,6 +13,7 @@ pub fn check(backend: &Backend, rules: &Batch, arguments: &Arguments) -> Result<
     let Some(items) = arguments.get("body").and_then(|body| body.pointer(&rules.items)?.as_array()) else {
         refuse!("Nothing was sent. The batch needs a list of requests at `{}` in `body`.", rules.items)
     };
+        let operations: Vec<_> = backend.operations().filter(|other| backend.op(other.name).is_ok_and(|op| op.rules.compose.is_none())).collect();
     for item in items {
         let [method, path] = [&rules.method, &rules.path].map(|at| item.pointer(at).and_then(Value::as_str).unwrap_or_default());
         let decoded = percent_encoding::percent_decode_str(path).decode_utf8_lossy();
@@ -21,8 +22,7 @@ pub fn check(backend: &Backend, rules: &Batch, arguments: &Arguments) -> Result<
             && !decoded.contains(char::is_whitespace)
             && !decoded.trim_start_matches('/').split('/').any(|segment| matches!(segment, "" | "." | ".."))
             && !has_override(item);
-        let operations = backend.operations().filter(|other| backend.op(other.name).is_ok_and(|op| op.rules.compose.is_none()));
-        let found = plain.then(|| route::find(operations, method, &decoded)).flatten();
+        let found = plain.then(|| route::find(operations.iter().copied(), method, &decoded)).flatten();
         let request = clip(&format!("{method} {path}"), 200).into_owned();
         match found {
             None => refuse!("Nothing was sent. `{request}` in the batch is no tool's route. Give the bare path, without a query."),

@@ -7,11 +7,13 @@ mod question;
 pub mod restore;
 mod snapshot;
 mod tree;
+pub mod turns;
 mod undo;
 
 use std::collections::BTreeMap;
 
 use serde_json::json;
+use tokio::time::timeout_at;
 use url::Url;
 
 use self::journal::Outcome;
@@ -139,6 +141,8 @@ async fn write(backend: &Backend, caller: &Caller, order: &Order<'_>, passed: Pa
         let warnings = order.ops().map(|op| op.rules.warning.clone()).filter(|warning| !warning.is_empty()).take(1);
         question.ask(caller, &restoring.into_iter().chain(warnings).chain([plan.promise()]).collect::<Vec<_>>().join("\n")).await?;
     }
+    let turn = timeout_at(caller.deadline(), backend.turns.take(passed.request.url.path(), order.op.rules.undo.is_some())).await;
+    let _turn = turn.map_err(|_| "Nothing was sent. Another write to this item is still under way.")?;
     if let Some((_, Some(record))) = order.restores {
         restore::require_unchanged(backend, caller, record).await?;
     }
@@ -161,7 +165,7 @@ async fn write(backend: &Backend, caller: &Caller, order: &Order<'_>, passed: Pa
     let sent = send(backend, caller, passed).await;
     let outcome = match &sent {
         Ok(reply) if !reply.output.failed => Outcome::Succeeded,
-        Ok(reply) if reply.status.is_server_error() || reply.status == 302 => Outcome::Unknown,
+        Ok(reply) if reply.in_doubt || reply.status.is_server_error() || reply.status == 302 => Outcome::Unknown,
         Ok(_) => Outcome::Failed,
         Err(Failure { left: true, .. }) => Outcome::Unknown,
         Err(Failure { left: false, .. }) => Outcome::NotSent,

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 
 use super::journal::{FORMAT, Journal};
-use super::snapshot::{Fingerprint, Snapshot};
+use super::snapshot::{Fingerprint, Snapshot, is_bookkeeping};
 use super::undo::{Record, without};
 use super::{Order, pass};
 use crate::backend::Backend;
@@ -82,7 +82,6 @@ pub async fn restore(backend: &Backend, caller: &Caller, id: &str, overwrite: bo
         let Some(item) = item.clone() else { refuse!("Nothing was sent. The backup of change {id} is missing or damaged.") };
         step.arguments.insert("body".into(), without(item, omitted));
     }
-    let restored: Option<Vec<String>> = step.arguments.get("body").and_then(Value::as_object).map(|body| body.keys().cloned().collect());
     let mut order = Order { restores: Some((id, (!overwrite).then_some(&record))), ..Order::new(backend.op(&step.tool)?, step.arguments) };
     if !overwrite {
         let etag = require_unchanged(backend, caller, &record).await?;
@@ -96,7 +95,7 @@ pub async fn restore(backend: &Backend, caller: &Caller, id: &str, overwrite: bo
         let now = Snapshot::take(backend, caller, read).await.ok().and_then(|now| now.fingerprint());
         let in_scope = |name: &String| match &record.whole_but {
             Some(omitted) => !omitted.contains(name),
-            None => restored.as_ref().is_some_and(|restored| restored.contains(name)),
+            None => !record.volatile.contains(name) && !is_bookkeeping(name),
         };
         reply.output.notes.push(match now.map(|now| names(Fingerprint::of(item).differences(&now).into_iter().filter(in_scope))) {
             Some(different) if different.is_empty() => format!("Change {id} is restored."),

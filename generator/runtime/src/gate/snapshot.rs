@@ -11,7 +11,8 @@ use crate::backend::Backend;
 use crate::caller::Caller;
 use crate::digest::sha256;
 use crate::error::Result;
-use crate::text::plain;
+use crate::secret::sounds_secret;
+use crate::text::{plain, words};
 
 /// The largest item that is backed up.
 const LARGEST: u64 = 256 << 20;
@@ -89,6 +90,11 @@ impl Fingerprint {
     }
 }
 
+/// Whether a field of this name changes with every write.
+pub fn is_bookkeeping(name: &str) -> bool {
+    words(name).any(|word| matches!(&*word, "updated" | "modified" | "etag" | "version" | "revision"))
+}
+
 /// Whether some string in `value` stands for a secret that the API would not show.
 pub fn is_masked(value: &Value) -> bool {
     match value {
@@ -99,9 +105,13 @@ pub fn is_masked(value: &Value) -> bool {
                 || (matches!(word.as_str(), "redacted" | "masked") || (matches!(word.as_str(), "filtered" | "hidden") && word.len() < text.len()))
                 || (one_word && ["***", "•••", "●●●", "xxxxxx", "XXXX"].iter().any(|run| text.contains(run)))
                 || text.starts_with("****")
+ || (one_word && text.len() < 24 && text.contains(|c: char| c.is_ascii_alphanumeric()) && ["-...", "_...", "-…", "_…"].iter().any(|run| text.contains(run)))
         }
         Value::Array(items) => items.iter().any(is_masked),
-        Value::Object(members) => members.values().any(is_masked),
+        Value::Object(members) => members.iter().any(|(name, member)| {
+            let is_cut = |text: &str| (1..=4).contains(&text.len()) || ["..", "…", "*", "•", "xxx"].iter().any(|mark| text.contains(mark));
+            is_masked(member) || (sounds_secret(name) && member.as_str().is_some_and(is_cut))
+        }),
         _ => false,
     }
 }
@@ -137,8 +147,8 @@ pub fn put_back(before: &Value, written: &Map<String, Value>, after: Option<&Val
         let (old, now) = (&before[name], after.map(|after| &after[name]));
         let value = match (old, new) {
             (Value::Object(old_fields), Value::Object(new_fields)) => {
-                let untouched = old_fields.iter().find(|(key, value)| !value.is_null() && !new_fields.contains_key(*key));
-                let kept = untouched.zip(now).map(|((key, _), now)| !now[key].is_null());
+                let untouched: Vec<_> = old_fields.iter().filter(|(key, value)| !value.is_null() && !new_fields.contains_key(*key)).collect();
+                let kept = now.filter(|_| !untouched.is_empty()).map(|now| untouched.iter().all(|(key, value)| now[key] == **value));
                 if kept.unwrap_or(merges) { put_back(old, new_fields, now, true) } else { old.clone() }
             }
             _ => old.clone(),
@@ -159,15 +169,17 @@ mod tests {
         let (before, written) = (json!({"m": {"a": 1}, "n": 1}), json!({"m": {"b": 2}, "new": 3}));
         let back = |after: Value| put_back(&before, written.as_object().unwrap(), Some(&after), false);
         assert_eq!(back(json!({"m": {"a": 1, "b": 2}})), json!({"m": {"b": null}, "new": null}));
+        assert_eq!(back(json!({"m": {"a": 0, "b": 2}})), json!({"m": {"a": 1}, "new": null}));
         assert_eq!(back(json!({"m": {"b": 2}})), json!({"m": {"a": 1}, "new": null}));
     }
 
     #[test]
     fn masks_are_told_from_values() {
-        for masked in ["********", "sk_***abcd", "[FILTERED]", "<hidden>", "REDACTED", "**** **** 4242", "a [redacted] b"] {
+        for masked in ["********", "sk_***abcd", "[FILTERED]", "<hidden>", "REDACTED", "**** **** 4242", "a [redacted] b", "sk-...1234"] {
             assert!(is_masked(&json!({"a": [masked]})), "{masked}");
         }
-        for value in ["hidden", "a ***bold*** word", "*/5 * * * *"] {
+        assert!(is_masked(&json!({"apiKey": "ab…yz"})));
+        for value in ["hidden", "wait...", "a ***bold*** word", "*/5 * * * *"] {
             assert!(!is_masked(&json!(value)), "{value}");
         }
     }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::journal::FORMAT;
-use super::snapshot::{Fingerprint, Snapshot, Step, is_masked, put_back, shows};
+use super::snapshot::{Fingerprint, Snapshot, Step, is_bookkeeping, is_masked, put_back, shows};
 use super::{Order, tree};
 use crate::arguments::{Arguments, list};
 use crate::backend::{Backend, Op};
@@ -16,6 +16,7 @@ use crate::error::{Result, refuse};
 use crate::result::filter;
 use crate::result::reply::Reply;
 use crate::rules::Undo;
+use crate::secret::sounds_secret;
 use crate::table::{Encoding, Location, Param};
 use crate::text::words;
 
@@ -74,9 +75,11 @@ pub struct Plan<'a> {
 
 /// Whether a parameter shapes the reply or guards the request, and does not say which item is meant.
 fn is_incidental(param: &Param) -> bool {
-    const WORDS: [&str; 14] =
-        ["fields", "select", "expand", "include", "embed", "print", "pretty", "format", "shallow", "alt", "view", "timeout", "idempotency", "if"];
-    param.location != Location::Path && words(param.name).any(|word| WORDS.contains(&word.as_str()))
+    const NAMES: &str = "fields exclude_fields opt_fields select expand include embed print pretty pretty_print format \
+        shallow alt timeout";
+    let name = words(param.name).collect::<Vec<_>>().join("_");
+    let guards = param.location == Location::Header && (name.starts_with("if_") || name.contains("idempotency"));
+    guards || (param.location == Location::Query && NAMES.split_whitespace().any(|known| known == name))
 }
 
 fn body(arguments: &Arguments) -> Option<&Arguments> {
@@ -128,6 +131,11 @@ impl<'a> Plan<'a> {
         if let Some(param) = also_writes.filter(|_| rules.inferred && op.table.method != "DELETE") {
             return Err(format!("the effect of `{}` cannot be read back", param.argument));
         }
+        let is_secret = |param: &&Param| op.rules.secrets.iter().any(|name| name == param.argument) || (param.location != Location::Path && sounds_secret(param.name));
+        let from_caller = |param: &&Param| arguments.contains_key(param.argument) && op.schema["properties"].get(param.argument).is_some();
+        if let Some(param) = op.table.params.iter().filter(from_caller).find(is_secret) {
+            return Err(format!("the secret `{}` would have to be stored", param.argument));
+        }
         if let Some(inverse) = usable(&rules.inverse) {
             return Ok((Way::Inverse, inverse));
         }
@@ -144,6 +152,22 @@ impl<'a> Plan<'a> {
                 None => "the API gives no certain way back".into(),
             }),
         }
+    }
+
+    /// Turns from replacing the item to putting back only what a partial write set, if that is possible.
+    fn narrow(&mut self, rules: &Undo) -> bool {
+        let written = body(&self.order.arguments).filter(|written| written.keys().all(|name| rules.fields.contains(name)));
+        let possible = self.way == Some(Way::Replace) && rules.inferred && self.order.op.table.method == "PATCH" && written.is_some();
+        if possible {
+            (self.way, self.record.whole_but) = (Some(Way::Fields), None);
+            self.record.restore = Some(step(self.order.op, &self.order.arguments));
+        }
+        possible
+    }
+
+    /// What is stored. Without an undo the read is of no use, and its arguments may be secret.
+    fn stored(&self) -> Record {
+        Record { read: self.record.read.clone().filter(|_| self.way.is_some()), ..self.record.clone() }
     }
 
     /// What the question says about undoing.
@@ -224,6 +248,8 @@ impl<'a> Plan<'a> {
         }
         let omitted = self.record.whole_but.as_deref().unwrap_or_default();
         let back = match written.filter(|_| way == Way::Fields) {
+            // A `PUT` may clear what it leaves out, so every field goes back.
+            Some(_) if self.order.op.table.method == "PUT" => rules.fields.iter().filter_map(|name| Some((name.clone(), before.get(name)?.clone()))).collect(),
             Some(written) => {
                 let merges = |body: crate::table::Body| body.encoding != Encoding::Json || body.media_type.contains("merge-patch");
                 put_back(before, written, after, self.order.op.table.body.is_some_and(merges))
@@ -232,7 +258,8 @@ impl<'a> Plan<'a> {
         };
         // Where the spec vouches for the read, only our own redaction is a mask.
         if if rules.inferred { is_masked(&back) } else { back.to_string().contains(crate::secret::REDACTED) } {
-            return Err("the API masks a value that would have to be put back".into());
+            let narrowed = self.narrow(rules);
+            return if narrowed { self.prepare(Some(before), after) } else { Err("the API masks a value that would have to be put back".into()) };
         }
         let mut written = written.into_iter().flatten().filter(|(name, _)| !omitted.contains(name));
         let unseen = after.filter(|_| rules.inferred).and_then(|after| {
@@ -255,7 +282,7 @@ impl<'a> Plan<'a> {
         let Some(Snapshot::Found { bytes, .. }) = &self.before else { return None };
         let item = std::str::from_utf8(bytes).ok().map(str::to_owned);
         let item_base64 = item.is_none().then(|| BASE64_STANDARD.encode(bytes));
-        Some(self.backend.credentials.secrets.redact(json!(Backup { record: self.record.clone(), item, item_base64 })))
+        Some(self.backend.credentials.secrets.redact(json!(Backup { record: self.stored(), item, item_base64 })))
     }
 
     /// After a write that succeeded: notes the item's new state. The error is why there is no undo.
@@ -264,7 +291,7 @@ impl<'a> Plan<'a> {
         if let Err(reason) = self.observe(caller, rules, reply).await {
             self.withdraw(reason);
         }
-        let stored = self.backend.journal.amend(id, self.backend.credentials.secrets.redact(json!(self.record))).await;
+        let stored = self.backend.journal.amend(id, self.backend.credentials.secrets.redact(json!(self.stored()))).await;
         match (self.way, stored) {
             (None, _) => Err(self.record.no_undo),
             (Some(Way::Inverse), Err(error)) => Err(format!("its record could not be stored ({error})")),
@@ -287,7 +314,12 @@ impl<'a> Plan<'a> {
         let before = self.before.take();
         if let (Some(before), Some(after)) = (before.as_ref().and_then(Snapshot::json), after.json()) {
             let moved = Fingerprint::of(before).differences(&Fingerprint::of(after));
-            let is_bookkeeping = |name: &str| words(name).any(|word| matches!(&*word, "updated" | "modified" | "etag" | "version" | "revision"));
+            // Someone else wrote in between, or the API did. Replacing the item would take that back too.
+            let is_written = |name: &String| body(&self.order.arguments).is_some_and(|written| written.contains_key(name));
+            let by_others = moved.iter().any(|name| !is_written(name) && !rules.omit.contains(name) && !is_bookkeeping(name));
+            if by_others && self.way == Some(Way::Replace) && self.order.op.table.method == "PATCH" && rules.inferred && !self.narrow(rules) {
+                self.record.after = None;
+            }
             let not_restored = |name: &String| self.record.whole_but.as_ref().map_or(!rules.fields.contains(name), |omitted| omitted.contains(name));
             let names = after.as_object().into_iter().flat_map(|fields| fields.keys());
             self.record.volatile = names.filter(|name| not_restored(name) && (moved.contains(*name) || is_bookkeeping(name))).cloned().collect();

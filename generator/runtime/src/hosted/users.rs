@@ -102,6 +102,7 @@ impl Users {
             clients: operator.clients.clone(),
             spool: spool.clone(),
             links: Links { shared: spool.shared.clone(), ..Links::default() },
+            turns: Default::default(),
             selection: operator.selection.clone(),
             namespace: operator.namespace,
             ops: operator.ops.clone(),

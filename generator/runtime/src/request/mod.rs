@@ -82,19 +82,21 @@ impl Request {
             let before = pairs.len();
             style::pairs(param, param.name, &value, escape, pairs);
             for (key, _) in pairs[before..].iter().filter(|(key, _)| key != param.name) {
-                check_spread_key(backend, &url, param.argument, key)?;
+                check_spread_key(backend, op, &url, param.argument, key)?;
             }
         }
         let mut body = None;
         match (op.table.body, arguments.get("body")) {
             (Some(shape), Some(value)) if shape.encoding == Encoding::Query => {
                 for pair in body::form(&shape, value)? {
-                    check_spread_key(backend, &url, "body", &pair.0)?;
+                    check_spread_key(backend, op, &url, "body", &pair.0)?;
                     query.push(pair);
                 }
             }
             (Some(shape), Some(value)) => {
-                if !op.table.class.writes() && value.as_object().is_some_and(|fields| fields.keys().any(|key| overrides_method(key))) {
+                let declared = &backend.schemas.resolve(&op.schema["properties"]["body"])["properties"];
+ let is_data = |key: &str| op.table.class.writes() && (declared.get(key).is_some() || op.table.method != "POST");
+ if value.as_object().is_some_and(|fields| fields.keys().any(|key| overrides_method(key) && !is_data(key))) {
                     refuse!("Nothing was sent. A field of `body` would change the request's method.");
                 }
                 let (media_type, bytes) = body::encode(&shape, value)?;
@@ -124,13 +126,14 @@ impl Request {
 }
 
 /// An object that is spread over the query string chooses its own keys.
-fn check_spread_key(backend: &Backend, url: &Url, argument: &str, key: &str) -> Result<()> {
+fn check_spread_key(backend: &Backend, op: &Op, url: &Url, argument: &str, key: &str) -> Result<()> {
     let is_credential = backend.rules.schemes.iter().any(|scheme| match scheme.place {
         Place::Query | Place::Cookie => scheme.key.eq_ignore_ascii_case(key),
         Place::Bearer => key == "access_token",
         Place::Basic | Place::Header => false,
     });
-    if is_credential || overrides_method(key) || url.query_pairs().any(|(fixed, _)| fixed == key) {
+    let is_ours = op.table.params.iter().any(|param| param.name == key && op.schema["properties"].get(param.argument).is_none());
+    if is_credential || is_ours || overrides_method(key) || url.query_pairs().any(|(fixed, _)| fixed == key) {
         refuse!("Nothing was sent. `{argument}` may not set `{key}`: that would change the route or the credential.");
     }
     Ok(())

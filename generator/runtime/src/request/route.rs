@@ -7,8 +7,8 @@ use crate::error::{Result, refuse};
 use crate::table::Operation;
 use crate::text::pieces;
 
-fn template(operation: &Operation) -> &'static str {
-    operation.path.split(['#', '?']).next().unwrap_or_default()
+fn template(path: &str) -> &str {
+    path.split(['#', '?']).next().unwrap_or_default()
 }
 
 /// Whether a template's literal parts stand in `path`, in order, with one segment or less for each parameter.
@@ -22,28 +22,35 @@ fn matches(template: &str, path: &str) -> bool {
 }
 
 /// Literal text wins over a parameter.
-fn specificity(operation: &Operation) -> usize {
-    pieces(template(operation)).map(|(literal, _)| literal.len()).sum()
+fn specificity(path: &str) -> usize {
+    pieces(template(path)).map(|(literal, _)| literal.len()).sum()
 }
 
 pub fn find<'a>(operations: impl Iterator<Item = &'a Operation>, method: &str, path: &str) -> Option<&'a Operation> {
-    let candidates = operations.filter(|other| other.method.eq_ignore_ascii_case(method) && matches(template(other), path));
-    candidates.max_by_key(|other| specificity(other))
+    let candidates = operations.filter(|other| other.method.eq_ignore_ascii_case(method) && matches(template(other.path), path));
+    candidates.max_by_key(|other| specificity(other.path))
 }
 
-/// Refuses an argument that turns `/users/{name}` into a write of its own, such as `/users/logout`.
-pub fn check(backend: &Backend, op: &Op, path: &str) -> Result<()> {
-    let rivals = op.rivals.get_or_init(|| {
-        let own = template(op.table);
-        let fixed = own.split('{').next().unwrap_or_default();
-        let is_rival = |other: &&Operation| {
-            let worse = other.class > op.table.class || (other.class.writes() && other.class == op.table.class);
-            worse && other.method == op.table.method && other.path.starts_with(fixed) && specificity(other) > specificity(op.table)
-        };
-        backend.operations().filter(is_rival).filter(|_| fixed != own).collect()
+/// The paths that a router would prefer to the operation's own, and that it must not reach: those of other writes,
+/// and of what the user or the spec has left out.
+fn rivals(backend: &Backend, own: &Operation) -> Vec<(String, String)> {
+    let fixed = own.path.split('{').next().unwrap_or_default();
+    let literals = |path: &str| template(path).split('/').filter(|segment| !segment.contains('{')).count();
+    let is_near = |method: &str, path: &str| method == own.method && path.starts_with(fixed) && specificity(path) > specificity(own.path);
+    let tools = backend.operations().filter(|other| is_near(other.method, other.path)).filter(|other| {
+        let is_enabled = |any: &Operation| (any.method, any.path) == (other.method, other.path) && backend.selected(any.name);
+        (other.class.writes() && other.class >= own.class) || (literals(other.path) > literals(own.path) && !backend.operations().any(is_enabled))
     });
-    match find(rivals.iter().copied(), op.table.method, path) {
-        Some(other) => refuse!("Nothing was sent. With these arguments the path is that of another tool, `{}`.", other.name),
+    let skipped = backend.rules.skipped.iter().filter_map(|route| route.split_once(' ')).filter(|(method, path)| is_near(method, path));
+    let tools = tools.map(|other| (other.path.to_owned(), format!("another tool, `{}`", other.name)));
+    tools.chain(skipped.map(|(_, path)| (path.to_owned(), "an operation that is left out".to_owned()))).collect()
+}
+
+/// Refuses an argument that turns `/users/{name}` into an operation of its own, such as `/users/logout`.
+pub fn check(backend: &Backend, op: &Op, path: &str) -> Result<()> {
+    let rivals = op.rivals.get_or_init(|| if op.table.path.contains('{') { rivals(backend, op.table) } else { Vec::new() });
+    match rivals.iter().find(|(rival, _)| matches(template(rival), path)) {
+        Some((_, what)) => refuse!("Nothing was sent. With these arguments the path is that of {what}."),
         None => Ok(()),
     }
 }

@@ -11,7 +11,7 @@ use super::spool::{Payload, Spool};
 use super::{Form, Output};
 use crate::backend::Backend;
 use crate::error::Result;
-use crate::secret::Secrets;
+use crate::secret::{REDACTED, Secrets};
 use crate::send::Trouble;
 use crate::text::clip;
 
@@ -28,6 +28,8 @@ pub struct Reply {
     pub redacted: bool,
     /// It answers a write that took effect.
     pub wrote: bool,
+    /// An earlier attempt may have taken effect, whatever this one says.
+    pub in_doubt: bool,
 }
 
 fn form_of(media_type: Option<&Mime>) -> Form {
@@ -75,7 +77,8 @@ impl Reply {
             }
         }
         let failed = !(status.is_success() || matches!(status.as_u16(), 303 | 304));
-        let mut reply = Self { status, headers, url, output: Output { payload, form, failed, notes: Vec::new() }, redacted, wrote: false };
+        let mut reply = Self { status, headers, url, output: Output { payload, form, failed, notes: Vec::new() }, redacted, wrote: false, in_doubt: false };
+        reply.output.notes.extend(redacted.then(|| format!("{REDACTED} stands where the reply held a credential.")));
         if let Some(failure) = &backend.rules.failure {
             reply.output.failed |= reply.json().is_some_and(|body| body.pointer(&failure.at) == Some(&failure.equals));
         }

@@ -87,6 +87,13 @@ impl Link {
                 refuse!("{reason} The key file that it names must lie in its own folder.");
             }
         }
+        // The environment beats the file as a whole: a credential there is not overruled or widened by the file's.
+        let is_set = |key: &str| of_process.contains_key(key) || !rules.variables[key].secret;
+        let mut flows = rules.schemes.iter().flat_map(|scheme| &scheme.flows);
+        if of_process.keys().any(|key| key.ends_with("token")) || flows.any(|flow| flow.grant.needs().iter().all(|key| is_set(key))) {
+            let joins_another = |key: &String| rules.security.iter().any(|set| set.len() > 1 && set.iter().any(|name| *key == format!("{name}_token")));
+            of_file.retain(|key, _| joins_another(key) || !(key.ends_with("token") || key == "service_account" || key == "scopes"));
+        }
         let own_credentials = of_file.keys().any(is_secret) && !of_process.keys().any(is_secret) && user_headers.is_empty() && !borrowed;
         let mut values = of_file;
         values.extend(of_process);

@@ -31,6 +31,9 @@ pub struct Project {
 }
 
 fn read(path: &Path) -> std::io::Result<String> {
+    if path.metadata().is_ok_and(|file| !file.is_file() || file.len() > 16 << 20) {
+        return Err(std::io::Error::other("it must be a regular file, of at most 16 MB"));
+    }
     Ok(encoding_rs::UTF_8.decode(&std::fs::read(path)?).0.into_owned())
 }
 
