@@ -1,7 +1,6 @@
 //! Every tool of a server: which are enabled, and which are listed.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
 use rmcp::model::{self, JsonObject, ToolAnnotations};
@@ -118,7 +117,6 @@ pub fn listed_tool(name: Cow<'static, str>, description: Cow<'static, str>, sche
 pub struct Catalogue {
     pub entries: Vec<Entry>,
     pub groups: Vec<Arc<Group>>,
-    by_name: OnceLock<HashMap<String, usize>>,
     index: OnceLock<Index>,
     /// Tools are found by search, and not listed.
     pub searched: bool,
@@ -168,7 +166,7 @@ impl Catalogue {
         let searched = listing == Listing::Search || (listing == Listing::Auto && enabled().count() > MOST_LISTED);
         // A mounted server's tools may come later, and a client is told of writes only once.
         let writes = enabled().any(|entry| entry.class.writes()) || groups.iter().any(|group| group.mounted.is_some() && group.policy.writes);
-        Self { entries, groups, by_name: OnceLock::new(), index: OnceLock::new(), searched, writes }
+        Self { entries, groups, index: OnceLock::new(), searched, writes }
     }
 
     /// A misspelt selection would enable what the user meant to leave out, so it is an error.
@@ -195,9 +193,9 @@ impl Catalogue {
         names.into_iter().map(|entry| entry.toolset().into_owned()).collect()
     }
 
+    /// A scan compares lengths first. Hashing every name would page in all of the tables, for a microsecond.
     pub fn get(&self, name: &str) -> Option<&Entry> {
-        let by_name = self.by_name.get_or_init(|| self.entries.iter().enumerate().map(|(at, entry)| (entry.name.to_string(), at)).collect());
-        Some(&self.entries[*by_name.get(name)?])
+        self.entries.iter().find(|entry| entry.name == name)
     }
 
     pub fn enabled(&self) -> impl Iterator<Item = &Entry> {

@@ -60,6 +60,8 @@ pub fn transport<S: ServerHandler + Clone>(handler: S, hosts: &[&str]) -> (Strea
     let config = if hosts.clone().any(|host| host == "*") { config.disable_allowed_hosts() } else { config.with_allowed_hosts(hosts) };
     let mut sessions = LocalSessionManager::default();
     sessions.session_config.keep_alive = Some(LONGEST_IDLE);
+    // rmcp scans the answers that it keeps for resuming at every message, which was two fifths of a call.
+    (sessions.session_config.completed_cache_ttl, sessions.session_config.sse_retry) = (Duration::ZERO, None);
     let sessions = Arc::new(sessions);
     (StreamableHttpService::new(move || Ok(handler.clone()), sessions.clone(), config.with_json_response(true)), sessions)
 }
@@ -101,7 +103,9 @@ impl HttpService {
         if !stateless && !headers.contains_key("mcp-session-id") && let Some(refusal) = refuse_if_full(&self.sessions).await {
             return refusal;
         }
-        self.mcp.handle(request).await
+        let is_post = request.method() == hyper::Method::POST;
+        let response = self.mcp.handle(request).await;
+        if is_post { super::unwrap::unwrap(response).await } else { response }
     }
 }
 

@@ -4,6 +4,7 @@ pub mod approval;
 pub mod http;
 mod input;
 mod resources;
+mod unwrap;
 
 use std::collections::BTreeMap;
 use std::time::Duration;

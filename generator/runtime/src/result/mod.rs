@@ -75,7 +75,7 @@ impl Output {
                 ContentBlock::image(BASE64_STANDARD.encode(bytes), format!("image/{kind}"))
             }
             (Payload::Memory(bytes), form) if empty || (form == Form::Text && bytes.len() <= INLINE_LIMIT && is_text(&bytes, true)) => {
-                ContentBlock::text(String::from_utf8_lossy(&bytes))
+                ContentBlock::text(String::from_utf8(bytes).unwrap_or_default())
             }
             (payload, form) => match store(spool, payload, form).await {
                 Ok(summary) => ContentBlock::text(summary.to_string()),
