@@ -77,7 +77,9 @@ impl Problem<'_> {
             Fault::Type(kinds) => format!("`{place}` must be of type {}.", kinds.join(" or ")),
             Fault::Choice => format!("`{place}` must be one of {}", clip(&schema["enum"].to_string(), 1500)),
             Fault::Missing(name) => format!("`{}` is required.", inside(name)),
-            Fault::Bound(keyword, words) => format!("`{place}` must {}.", words.replace('N', &schema[keyword].to_string())),
+            Fault::Bound(keyword, words) => {
+                format!("`{place}` must {}.", words.replace('N', &schema[keyword].to_string()))
+            }
             Fault::Unknown(name) => {
                 let known: Vec<_> = properties(schema).map(|(name, _)| name.as_str()).collect();
                 let guess = nearest(name, known.iter().copied()).map(|name| format!(" Did you mean `{name}`?"));
@@ -104,7 +106,8 @@ pub fn list<'a>(schema: &'a Value, keyword: &str) -> &'a [Value] {
 }
 
 pub fn types(schema: &Value) -> impl Iterator<Item = &str> + Clone {
-    let kinds = schema.get("type").map_or(&[][..], |kind| kind.as_array().map_or(std::slice::from_ref(kind), Vec::as_slice));
+    let kinds =
+        schema.get("type").map_or(&[][..], |kind| kind.as_array().map_or(std::slice::from_ref(kind), Vec::as_slice));
     kinds.iter().filter_map(Value::as_str)
 }
 
@@ -186,7 +189,8 @@ impl<'a> Checker<'a> {
         let choices = list(schema, "enum");
         let nullable = value.is_null() && types(schema).any(|kind| kind == "null");
         if !choices.is_empty() && !nullable && !choices.iter().any(|choice| same(choice, value)) {
-            let spelt_alike = |choice: &&Value| generous && !value.is_null() && !choice.is_null() && plain(choice) == plain(value);
+            let spelt_alike =
+                |choice: &&Value| generous && !value.is_null() && !choice.is_null() && plain(choice) == plain(value);
             match choices.iter().find(spelt_alike) {
                 Some(choice) => *value = choice.clone(),
                 None => return problems.push(self.problem(schema, Fault::Choice)),
@@ -215,7 +219,8 @@ impl<'a> Checker<'a> {
     }
 
     fn members(&mut self, schema: &'a Value, members: &mut Arguments, generous: bool, problems: &mut Vec<Problem<'a>>) {
-        let (required, known, others) = (list(schema, "required"), &schema["properties"], &schema["additionalProperties"]);
+        let (required, known, others) =
+            (list(schema, "required"), &schema["properties"], &schema["additionalProperties"]);
         let at_root = self.place.is_empty();
         members.retain(|name, member| {
             let Some(property) = known.get(name).or(others.is_object().then_some(others)) else {
@@ -232,7 +237,8 @@ impl<'a> Checker<'a> {
             self.check(property, member, generous, problems);
             self.place.pop();
             let optional = || known.get(name).is_some() && !required.iter().any(|needed| needed == name);
-            let unset = generous && member.is_null() && (problems.len() > before || (at_root && name != "body")) && optional();
+            let unset =
+                generous && member.is_null() && (problems.len() > before || (at_root && name != "body")) && optional();
             if unset {
                 problems.truncate(before);
             }
@@ -269,8 +275,11 @@ impl<'a> Checker<'a> {
         kinds.sort_unstable();
         kinds.dedup();
         // A wrong choice is most often a wrong tag, which marks the branch that was not meant.
-        let distance = |found: &Vec<Problem<'_>>| (found.iter().any(|one| matches!(one.fault, Fault::Choice)), found.len());
-        problems.extend(near.into_iter().min_by_key(distance).unwrap_or_else(|| vec![self.problem(schema, Fault::Type(kinds))]));
+        let distance =
+            |found: &Vec<Problem<'_>>| (found.iter().any(|one| matches!(one.fault, Fault::Choice)), found.len());
+        problems.extend(
+            near.into_iter().min_by_key(distance).unwrap_or_else(|| vec![self.problem(schema, Fault::Type(kinds))]),
+        );
     }
 }
 
@@ -283,8 +292,13 @@ fn broken_bound(schema: &Value, value: &Value) -> Option<Fault<'static>> {
             ("exclusiveMinimum", &[Less, Equal], "be more than N"),
             ("exclusiveMaximum", &[Greater, Equal], "be less than N"),
         ],
-        Value::String(_) => &[("minLength", &[Less], "have at least N characters"), ("maxLength", &[Greater], "have at most N characters")],
-        Value::Array(_) => &[("minItems", &[Less], "have at least N items"), ("maxItems", &[Greater], "have at most N items")],
+        Value::String(_) => &[
+            ("minLength", &[Less], "have at least N characters"),
+            ("maxLength", &[Greater], "have at most N characters"),
+        ],
+        Value::Array(_) => {
+            &[("minItems", &[Less], "have at least N items"), ("maxItems", &[Greater], "have at most N items")]
+        }
         _ => return None,
     };
     rules.iter().find_map(|&(keyword, wrong, words)| {

@@ -92,7 +92,9 @@ impl Backend {
 
     pub fn op(&self, name: &str) -> Result<&Op> {
         let ops = self.ops.get_or_init(|| self.operations().map(|table| (table, OnceLock::new())).collect());
-        let Some(&(table, ref op)) = ops.iter().find(|(table, _)| table.name == name) else { refuse!("This server has no operation `{}`.", text::clip(name, 80)) };
+        let Some(&(table, ref op)) = ops.iter().find(|(table, _)| table.name == name) else {
+            refuse!("This server has no operation `{}`.", text::clip(name, 80))
+        };
         Ok(op.get_or_init(|| {
             Box::new(Op {
                 table,
@@ -120,7 +122,9 @@ impl Backend {
         let arguments = self.check(op, arguments)?;
         match &op.rules.compose {
             Some(rules) => Box::pin(compose::run(self, caller, op, rules, arguments, pages)).await,
-            None if op.table.class.writes() => gate::pass(self, caller, Order::new(op, with_defaults(op, arguments))).await,
+            None if op.table.class.writes() => {
+                gate::pass(self, caller, Order::new(op, with_defaults(op, arguments))).await
+            }
             None => paging::read(self, caller, op, with_defaults(op, arguments), pages).await,
         }
     }
@@ -129,7 +133,9 @@ impl Backend {
 /// Applies the spec's rules for absent and unwanted values.
 pub fn with_defaults(op: &Op, mut arguments: Arguments) -> Arguments {
     for (name, rules) in &op.rules.arguments {
-        if let Some(default) = rules.default.as_ref().filter(|_| !rules.unless.iter().any(|other| arguments.contains_key(other))) {
+        if let Some(default) =
+            rules.default.as_ref().filter(|_| !rules.unless.iter().any(|other| arguments.contains_key(other)))
+        {
             arguments.entry(name).or_insert_with(|| default.clone());
         }
         if arguments.get(name).is_some_and(|value| rules.omit.contains(value)) {

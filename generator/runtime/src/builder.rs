@@ -56,7 +56,15 @@ impl Builder {
     /// A server for several APIs, whose tools are each under their API's name.
     pub fn stack(name: &'static str, version: &'static str, apis: &[&'static Api]) -> Self {
         filter::serve_if_child();
-        Self { name, version, apis: apis.to_vec(), stacked: true, tools: Vec::new(), prompts: Vec::new(), resources: Vec::new() }
+        Self {
+            name,
+            version,
+            apis: apis.to_vec(),
+            stacked: true,
+            tools: Vec::new(),
+            prompts: Vec::new(),
+            resources: Vec::new(),
+        }
     }
 
     /// Adds a tool, in the toolset `custom`.
@@ -90,11 +98,13 @@ impl Builder {
     }
 
     pub(crate) async fn start(self, flags: &Flags) -> Result<Server> {
-        let project = Project::open(self.name)?.map_or_else(|| Project::with(format!("mcp-{}.json", self.name), Config::default()), Ok)?;
+        let project = Project::open(self.name)?
+            .map_or_else(|| Project::with(format!("mcp-{}.json", self.name), Config::default()), Ok)?;
         let names: Vec<_> = self.apis.iter().map(|api| api.name).collect();
         let mut settled = Vec::new();
         for &api in &self.apis {
-            let rules: ApiRules = serde_json::from_str(api.rules).during("this crate and its runtime do not match: generate it again")?;
+            let rules: ApiRules =
+                serde_json::from_str(api.rules).during("this crate and its runtime do not match: generate it again")?;
             // In a stack, an API's own file still holds.
             let own = if api.name == self.name { None } else { Project::open(api.name)? };
             let link = Link::resolve(api, &rules, flags, own.as_ref().unwrap_or(&project), &names)?;
@@ -102,8 +112,13 @@ impl Builder {
             let policy = flags.policy(api.name, &projects, rules.always_confirm, link.own_credentials)?;
             settled.push((api, rules, link, policy));
         }
-        if project.config.base_path.as_ref().is_some_and(|path| !path.trim_matches('/').is_empty()) && !settled.iter().any(|(_, rules, ..)| rules.scoped) {
-            refuse!("{}: basePath would confine nothing, since no argument of this API is a scoped path", project.config_name);
+        if project.config.base_path.as_ref().is_some_and(|path| !path.trim_matches('/').is_empty())
+            && !settled.iter().any(|(_, rules, ..)| rules.scoped)
+        {
+            refuse!(
+                "{}: basePath would confine nothing, since no argument of this API is a scoped path",
+                project.config_name
+            );
         }
         let state_dir = flags.state_dir()?;
         let accounts: Vec<_> = settled.iter().map(|(_, rules, link, _)| link.account(rules)).collect();
@@ -116,7 +131,10 @@ impl Builder {
             selection: Arc::new(selection(flags, &project.config)),
             stacked: self.stacked,
         };
-        let backends: Vec<_> = settled.into_iter().map(|(api, rules, link, policy)| Backend::new(api, rules, link, policy, &shared)).collect();
+        let backends: Vec<_> = settled
+            .into_iter()
+            .map(|(api, rules, link, policy)| Backend::new(api, rules, link, policy, &shared))
+            .collect();
 
         let journal = match &backends[..] {
             [only] if !self.stacked => only.journal.clone(),
@@ -124,7 +142,8 @@ impl Builder {
         };
         let policy = flags.policy(self.name, &[&project], false, false)?;
         check_names(&self.tools, &backends)?;
-        let own = Group { tools: self.tools, prompts: self.prompts, resources: self.resources, ..Group::empty(None, policy) };
+        let own =
+            Group { tools: self.tools, prompts: self.prompts, resources: self.resources, ..Group::empty(None, policy) };
         let of_specs = backends.iter().filter(|backend| !backend.rules.prompts.is_empty()).map(|backend| Group {
             prompts: backend.rules.prompts.iter().map(|(name, rules)| Prompt::from_spec(name, rules)).collect(),
             ..Group::empty(backend.namespace, policy)
@@ -148,14 +167,23 @@ impl Builder {
             in_flight: Semaphore::new(MOST_IN_FLIGHT),
         }));
         #[cfg(feature = "mount")]
-        crate::mount::start(&server.0, &flags.mount, &shared.clients, |name| flags.policy(name, &[&project], false, false))?;
+        crate::mount::start(&server.0, &flags.mount, &shared.clients, |name| {
+            flags.policy(name, &[&project], false, false)
+        })?;
         if !cfg!(feature = "mount") && !flags.mount.is_empty() {
-            refuse!("--mount needs a build with the feature `mount`: install this server again with `--features mount`");
+            refuse!(
+                "--mount needs a build with the feature `mount`: install this server again with `--features mount`"
+            );
         }
         let mounted: Vec<_> = server.0.catalogue().mounts().map(|(name, _)| name.to_owned()).collect();
-        let known = |name: &str| name == "*" || name == self.name || names.contains(&name) || mounted.iter().any(|server| server == name);
+        let known = |name: &str| {
+            name == "*" || name == self.name || names.contains(&name) || mounted.iter().any(|server| server == name)
+        };
         if let Some(unknown) = flags.allow_writes.iter().find(|name| !known(name)) {
-            refuse!("--allow-writes names `{unknown}`, which is none of this server's APIs: {}", names.iter().copied().chain(mounted.iter().map(String::as_str)).collect::<Vec<_>>().join(", "));
+            refuse!(
+                "--allow-writes names `{unknown}`, which is none of this server's APIs: {}",
+                names.iter().copied().chain(mounted.iter().map(String::as_str)).collect::<Vec<_>>().join(", ")
+            );
         }
         server.0.catalogue().check(&server.0.selection, &mounted)?;
         Ok(server)
@@ -168,8 +196,18 @@ fn check_names(tools: &[Arc<Tool>], backends: &[Backend]) -> Result<()> {
         if !is_key(name) || name.contains('.') {
             refuse!("the tool `{name}` needs a name of 1 to 64 letters, digits, `_` and `-`");
         }
-        let in_api = |backend: &Backend| backend.api.toolsets.iter().flat_map(|set| set.operations).any(|table| namespaced(backend.namespace, table.name) == *name);
-        if META_TOOLS.contains(&name.as_str()) || backends.iter().any(in_api) || tools[..at].iter().any(|tool| tool.name == *name) {
+        let in_api = |backend: &Backend| {
+            backend
+                .api
+                .toolsets
+                .iter()
+                .flat_map(|set| set.operations)
+                .any(|table| namespaced(backend.namespace, table.name) == *name)
+        };
+        if META_TOOLS.contains(&name.as_str())
+            || backends.iter().any(in_api)
+            || tools[..at].iter().any(|tool| tool.name == *name)
+        {
             refuse!("there is a tool `{name}` already, so give yours another name");
         }
     }
@@ -177,7 +215,9 @@ fn check_names(tools: &[Arc<Tool>], backends: &[Backend]) -> Result<()> {
 }
 
 fn selection(flags: &Flags, config: &Config) -> Selection {
-    let choose = |flag: &[String], file: &[String]| if flag.is_empty() { file } else { flag }.iter().map(|name| name.trim().to_owned()).collect::<Vec<_>>();
+    let choose = |flag: &[String], file: &[String]| {
+        if flag.is_empty() { file } else { flag }.iter().map(|name| name.trim().to_owned()).collect::<Vec<_>>()
+    };
     let patterns = |names: Vec<String>| names.iter().map(|name| WildMatch::new(name)).collect();
     // Toolsets and includes add up, so either flag replaces both of the file's.
     let file = if flags.toolsets.is_empty() && flags.include.is_empty() { config } else { &Config::default() };

@@ -57,7 +57,13 @@ pub struct Caller {
 
 impl Caller {
     pub fn new(client: Arc<dyn Client>, timeout: Duration) -> Self {
-        Self { client, may_write: true, began: jiff::Timestamp::now(), timeout, deadline: Arc::new(Mutex::new(Instant::now() + timeout)) }
+        Self {
+            client,
+            may_write: true,
+            began: jiff::Timestamp::now(),
+            timeout,
+            deadline: Arc::new(Mutex::new(Instant::now() + timeout)),
+        }
     }
 
     pub fn deadline(&self) -> Instant {

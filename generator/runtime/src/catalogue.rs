@@ -43,9 +43,14 @@ pub fn namespaced<'a>(namespace: Option<&str>, name: &'a str) -> Cow<'a, str> {
 
 impl Selection {
     pub fn holds(&self, namespace: Option<&str>, toolset: &str, name: &str) -> bool {
-        let matched = |patterns: &[WildMatch]| patterns.iter().any(|pattern| pattern.matches(&namespaced(namespace, name)));
-        let in_toolset = self.toolsets.iter().any(|chosen| Some(chosen.as_str()) == namespace || *chosen == namespaced(namespace, toolset));
-        ((self.toolsets.is_empty() && self.include.is_empty()) || in_toolset || matched(&self.include)) && !matched(&self.exclude)
+        let matched =
+            |patterns: &[WildMatch]| patterns.iter().any(|pattern| pattern.matches(&namespaced(namespace, name)));
+        let in_toolset = self
+            .toolsets
+            .iter()
+            .any(|chosen| Some(chosen.as_str()) == namespace || *chosen == namespaced(namespace, toolset));
+        ((self.toolsets.is_empty() && self.include.is_empty()) || in_toolset || matched(&self.include))
+            && !matched(&self.exclude)
     }
 }
 
@@ -108,7 +113,12 @@ impl Entry {
     }
 }
 
-pub fn listed_tool(name: Cow<'static, str>, description: Cow<'static, str>, schema: JsonObject, class: Class) -> model::Tool {
+pub fn listed_tool(
+    name: Cow<'static, str>,
+    description: Cow<'static, str>,
+    schema: JsonObject,
+    class: Class,
+) -> model::Tool {
     let annotations = ToolAnnotations::new().read_only(!class.writes());
     let annotations = if class.writes() { annotations.destructive(class == Class::Destructive) } else { annotations };
     model::Tool::new(name, description, schema).annotate(annotations)
@@ -132,7 +142,9 @@ impl Catalogue {
         };
         let mut entries = Vec::new();
         for (at, backend) in backends.iter().enumerate() {
-            for (toolset, table) in backend.api.toolsets.iter().flat_map(|set| set.operations.iter().map(|table| (set.name, table))) {
+            for (toolset, table) in
+                backend.api.toolsets.iter().flat_map(|set| set.operations.iter().map(|table| (set.name, table)))
+            {
                 entries.push(Entry {
                     name: namespaced(backend.namespace, table.name),
                     namespace: backend.namespace.map(Cow::Borrowed),
@@ -165,7 +177,8 @@ impl Catalogue {
         let enabled = || entries.iter().filter(|entry| entry.state == State::Enabled);
         let searched = listing == Listing::Search || (listing == Listing::Auto && enabled().count() > MOST_LISTED);
         // A mounted server's tools may come later, and a client is told of writes only once.
-        let writes = enabled().any(|entry| entry.class.writes()) || groups.iter().any(|group| group.mounted.is_some() && group.policy.writes);
+        let writes = enabled().any(|entry| entry.class.writes())
+            || groups.iter().any(|group| group.mounted.is_some() && group.policy.writes);
         Self { entries, groups, index: OnceLock::new(), searched, writes }
     }
 
@@ -174,14 +187,23 @@ impl Catalogue {
     pub fn check(&self, selection: &Selection, absent: &[String]) -> Result<()> {
         let excused = |name: &str| absent.iter().any(|server| name.starts_with(server) || name.starts_with('*'));
         for chosen in selection.toolsets.iter().filter(|chosen| !excused(chosen)) {
-            if !self.entries.iter().any(|entry| entry.toolset() == *chosen || entry.namespace.as_deref() == Some(chosen)) {
+            if !self
+                .entries
+                .iter()
+                .any(|entry| entry.toolset() == *chosen || entry.namespace.as_deref() == Some(chosen))
+            {
                 refuse!("there is no toolset `{chosen}`. There are: {}", self.toolsets(|_| true).join(", "));
             }
         }
-        for pattern in selection.include.iter().chain(&selection.exclude).filter(|pattern| !excused(&pattern.to_string())) {
+        for pattern in
+            selection.include.iter().chain(&selection.exclude).filter(|pattern| !excused(&pattern.to_string()))
+        {
             if !self.entries.iter().any(|entry| pattern.matches(&entry.name)) {
                 let guess = nearest(&pattern.to_string(), self.entries.iter().map(|entry| &*entry.name));
-                refuse!("no tool matches `{pattern}`.{}", guess.map(|name| format!(" Did you mean `{name}`?")).unwrap_or_default());
+                refuse!(
+                    "no tool matches `{pattern}`.{}",
+                    guess.map(|name| format!(" Did you mean `{name}`?")).unwrap_or_default()
+                );
             }
         }
         Ok(())
@@ -211,7 +233,11 @@ impl Catalogue {
         if !self.searched {
             let abridged = self.enabled().any(|entry| match &entry.source {
                 Source::Api(_, table) => table.listed.contains(ABRIDGED),
-                Source::Own(tool, _) => tool.listed.get("description").and_then(|text| text.as_str()).is_some_and(|text| text.contains(ABRIDGED)),
+                Source::Own(tool, _) => tool
+                    .listed
+                    .get("description")
+                    .and_then(|text| text.as_str())
+                    .is_some_and(|text| text.contains(ABRIDGED)),
             });
             return self.enabled().map(|entry| entry.listed(1000)).chain(meta(abridged)).collect();
         }
@@ -220,7 +246,9 @@ impl Catalogue {
         let mut room = LIST_BUDGET.saturating_sub(meta.iter().map(size).sum());
         // The user's own tools come first, and then each API's favourites in turn.
         let rank = |entry: &Entry| match &entry.source {
-            Source::Api(at, table) => backends[*at].rules.featured.iter().position(|name| name == table.name).map(|rank| rank + 1),
+            Source::Api(at, table) => {
+                backends[*at].rules.featured.iter().position(|name| name == table.name).map(|rank| rank + 1)
+            }
             Source::Own(..) => entry.namespace.is_none().then_some(0),
         };
         let mut featured: Vec<_> = self.enabled().filter_map(|entry| Some((rank(entry)?, entry))).collect();

@@ -12,11 +12,21 @@ use crate::result::filter;
 use crate::result::reply::Reply;
 use crate::rules::Compose;
 
-pub async fn run(backend: &Backend, caller: &Caller, tool: &Op, rules: &Compose, given: Arguments, pages: Wanted) -> Result<Reply> {
+pub async fn run(
+    backend: &Backend,
+    caller: &Caller,
+    tool: &Op,
+    rules: &Compose,
+    given: Arguments,
+    pages: Wanted,
+) -> Result<Reply> {
     let op = backend.op(&rules.operation)?;
     let timed = |program: &str| format!("def now: {:?}; {program}", caller.began.as_duration().as_secs_f64());
     let mut arguments = match &rules.arguments {
-        Some(program) => match filter::value(&backend.spool, &timed(program), &given.clone().into()).await.during("Nothing was sent")? {
+        Some(program) => match filter::value(&backend.spool, &timed(program), &given.clone().into())
+            .await
+            .during("Nothing was sent")?
+        {
             Value::Object(arguments) => arguments,
             _ => refuse!("Nothing was sent. The spec's filter for `{}` gave no object of arguments.", tool.table.name),
         },
@@ -38,10 +48,14 @@ pub async fn run(backend: &Backend, caller: &Caller, tool: &Op, rules: &Compose,
                 refuse!("Nothing was sent. `{}` gave no JSON that could be written back whole.", read.table.name)
             };
             let Some(etag) = reply.etag() else {
-                refuse!("Nothing was sent. `{}` gave no ETag, so writing back could overwrite someone else's change.", read.table.name)
+                refuse!(
+                    "Nothing was sent. `{}` gave no ETag, so writing back could overwrite someone else's change.",
+                    read.table.name
+                )
             };
             let program = timed(&crate::jq::with_arguments(change));
-            let body = filter::value(&backend.spool, &program, &json!([resource, given])).await.during("Nothing was sent")?;
+            let body =
+                filter::value(&backend.spool, &program, &json!([resource, given])).await.during("Nothing was sent")?;
             // The body is the API's own, so it is not checked, and nothing in it is mended or dropped.
             let mut order = Order::new(op, taken_by(op));
             order.arguments.insert("body".into(), body);
@@ -59,7 +73,10 @@ pub async fn run(backend: &Backend, caller: &Caller, tool: &Op, rules: &Compose,
         reply
     };
     if rules.read.is_some() && matches!(reply.status.as_u16(), 409 | 412) {
-        reply.output.notes.push("Conflict: the resource changed after it was read, and nothing was overwritten. Read it again first.".into());
+        reply.output.notes.push(
+            "Conflict: the resource changed after it was read, and nothing was overwritten. Read it again first."
+                .into(),
+        );
     }
     let program = rules.jq.as_ref().map(|program| crate::jq::binding(program, &given.into()));
     reply.filter(&backend.spool, program.as_deref()).await?;

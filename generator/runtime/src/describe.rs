@@ -57,7 +57,12 @@ impl View<'_> {
         self.nodes += 1;
         let schema = self.schemas.resolve(given);
         let mut view = Map::new();
-        for (keyword, value) in schema.as_object().into_iter().flatten().chain(given.get("description").and(given.as_object()).into_iter().flatten()) {
+        for (keyword, value) in schema
+            .as_object()
+            .into_iter()
+            .flatten()
+            .chain(given.get("description").and(given.as_object()).into_iter().flatten())
+        {
             let closed = depth == 0 || self.nodes > MOST_NODES || unions > 4;
             let shown = match (keyword.as_str(), value) {
                 ("$ref", _) => continue,
@@ -65,18 +70,28 @@ impl View<'_> {
                 ("description", Value::String(text)) => clip(text, self.text).into(),
                 ("enum", Value::Array(choices)) if choices.len() > 40 && (depth < 6 || choices.len() > 600) => {
                     self.abridged = true;
-                    choices.iter().take(if depth < 6 { 10 } else { 600 }).cloned().chain([format!("… {} in all", choices.len()).into()]).collect()
+                    choices
+                        .iter()
+                        .take(if depth < 6 { 10 } else { 600 })
+                        .cloned()
+                        .chain([format!("… {} in all", choices.len()).into()])
+                        .collect()
                 }
-                ("properties" | "items" | "additionalProperties" | "anyOf" | "allOf", Value::Object(_) | Value::Array(_))
-                    if closed && (keyword == "properties" || self.nodes > MOST_NODES || unions > 4) =>
-                {
+                (
+                    "properties" | "items" | "additionalProperties" | "anyOf" | "allOf",
+                    Value::Object(_) | Value::Array(_),
+                ) if closed && (keyword == "properties" || self.nodes > MOST_NODES || unions > 4) => {
                     self.abridged = true;
                     view.insert("more".into(), true.into());
                     continue;
                 }
-                ("properties", _) => properties(schema).map(|(name, property)| (name.clone(), self.of(property, depth - 1, 0))).collect(),
+                ("properties", _) => {
+                    properties(schema).map(|(name, property)| (name.clone(), self.of(property, depth - 1, 0))).collect()
+                }
                 ("items" | "additionalProperties", Value::Object(_)) => self.of(value, depth, unions + 1),
-                ("anyOf" | "allOf", Value::Array(branches)) => branches.iter().map(|branch| self.of(branch, depth, unions + 1)).collect(),
+                ("anyOf" | "allOf", Value::Array(branches)) => {
+                    branches.iter().map(|branch| self.of(branch, depth, unions + 1)).collect()
+                }
                 _ => value.clone(),
             };
             view.insert(keyword.clone(), shown);
@@ -116,7 +131,9 @@ pub fn signature(schemas: &Schemas, schema: &Value, budget: usize) -> String {
         let property = schemas.resolve(property);
         let choices = list(property, "enum").iter().map(plain).collect::<Vec<_>>().join("|");
         let detail = match types(property).next() {
-            _ if name == "body" && budget > 90 && properties(property).next().is_some() => format!("{{{}}}", signature(schemas, property, 90)),
+            _ if name == "body" && budget > 90 && properties(property).next().is_some() => {
+                format!("{{{}}}", signature(schemas, property, 90))
+            }
             _ if (1..=30).contains(&choices.len()) => format!("={choices}"),
             Some("array") => "[]".into(),
             Some("object") => "{}".into(),

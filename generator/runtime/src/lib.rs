@@ -18,44 +18,69 @@ pub mod text;
 
 pub use table::{Api, Class};
 
-/// Declares the items that only a server needs.
-macro_rules! server {
-    ($($item:item)*) => { $(#[cfg(feature = "server")] $item)* };
-}
+// The rest is what only a server needs.
+#[cfg(feature = "server")]
+mod arguments;
+#[cfg(feature = "server")]
+mod backend;
+#[cfg(feature = "server")]
+mod builder;
+#[cfg(feature = "server")]
+mod caller;
+#[cfg(feature = "server")]
+mod catalogue;
+#[cfg(feature = "server")]
+mod cli;
+#[cfg(feature = "server")]
+mod compose;
+#[cfg(feature = "server")]
+mod credential;
+#[cfg(feature = "server")]
+mod describe;
+#[cfg(feature = "server")]
+mod error;
+#[cfg(feature = "server")]
+mod extension;
+#[cfg(feature = "server")]
+mod gate;
+#[cfg(feature = "server")]
+mod mcp;
+#[cfg(feature = "server")]
+mod meta;
+#[cfg(feature = "mount")]
+mod mount;
+#[cfg(feature = "server")]
+mod paging;
+#[cfg(feature = "server")]
+mod request;
+#[cfg(feature = "server")]
+mod result;
+#[cfg(feature = "server")]
+mod seal;
+#[cfg(feature = "server")]
+mod search;
+#[cfg(feature = "server")]
+mod secret;
+#[cfg(feature = "server")]
+mod send;
+#[cfg(feature = "server")]
+mod server;
+#[cfg(feature = "server")]
+mod settings;
+#[cfg(feature = "server")]
+mod shelf;
+#[cfg(feature = "server")]
+mod storage;
 
-server! {
-    mod arguments;
-    mod backend;
-    mod builder;
-    mod caller;
-    mod catalogue;
-    mod cli;
-    mod compose;
-    mod credential;
-    mod describe;
-    mod error;
-    mod extension;
-    mod gate;
-    mod mcp;
-    mod meta;
-    #[cfg(feature = "mount")]
-    mod mount;
-    mod paging;
-    mod request;
-    mod result;
-    mod seal;
-    mod search;
-    mod secret;
-    mod send;
-    mod server;
-    mod settings;
-    mod shelf;
-    mod storage;
-
-    pub use builder::{Builder, run};
-    pub use error::Error;
-    pub use extension::{Context, Prompt, Resource, Tool};
-    pub use mcp::http::HttpService;
-    pub use rmcp::{self, schemars};
-    pub use server::Server;
-}
+#[cfg(feature = "server")]
+pub use builder::{Builder, run};
+#[cfg(feature = "server")]
+pub use error::Error;
+#[cfg(feature = "server")]
+pub use extension::{Context, Prompt, Resource, Tool};
+#[cfg(feature = "server")]
+pub use mcp::http::HttpService;
+#[cfg(feature = "server")]
+pub use rmcp::{self, schemars};
+#[cfg(feature = "server")]
+pub use server::Server;

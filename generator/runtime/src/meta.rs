@@ -27,7 +27,15 @@ pub enum Meta {
 
 impl Meta {
     /// In the order of [`crate::table::META_TOOLS`].
-    const ALL: [Self; 7] = [Self::Search, Self::Describe, Self::CallRead, Self::CallWrite, Self::ReadResult, Self::ListChanges, Self::Restore];
+    const ALL: [Self; 7] = [
+        Self::Search,
+        Self::Describe,
+        Self::CallRead,
+        Self::CallWrite,
+        Self::ReadResult,
+        Self::ListChanges,
+        Self::Restore,
+    ];
 
     pub fn named(name: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|meta| meta.name() == name)
@@ -43,7 +51,9 @@ impl Meta {
 
     fn description(self) -> &'static str {
         match self {
-            Self::Search => "Find tools by what you want to do, in plain words. Each hit shows its arguments (* is required).",
+            Self::Search => {
+                "Find tools by what you want to do, in plain words. Each hit shows its arguments (* is required)."
+            }
             Self::Describe => "Show a tool's full description and argument schema, or one part of a large schema.",
             Self::CallRead => "Call a read tool that search_tools found.",
             Self::CallWrite => "Call a write tool that search_tools found.",
@@ -55,17 +65,29 @@ impl Meta {
 
     pub fn schema(self) -> Value {
         let text = |description: &str| json!({"type": "string", "description": description});
-        let (string, limit) = (json!({"type": "string"}), |most: u32| json!({"type": "integer", "minimum": 1, "maximum": most}));
+        let (string, limit) =
+            (json!({"type": "string"}), |most: u32| json!({"type": "integer", "minimum": 1, "maximum": most}));
         let (properties, required) = match self {
             Self::Search => (json!({"query": string, "limit": limit(50)}), "query"),
-            Self::Describe => (json!({"name": string, "path": text("A part of the arguments, such as body.items")}), "name"),
-            Self::CallRead | Self::CallWrite => (json!({"name": string, "arguments": {"type": "object"}, "jq": text("jq filter to trim the result")}), "name"),
+            Self::Describe => {
+                (json!({"name": string, "path": text("A part of the arguments, such as body.items")}), "name")
+            }
+            Self::CallRead | Self::CallWrite => (
+                json!({"name": string, "arguments": {"type": "object"}, "jq": text("jq filter to trim the result")}),
+                "name",
+            ),
             Self::ReadResult => {
                 let bytes = |description: &str| json!({"type": "integer", "minimum": 0, "description": description});
-                (json!({"id": string, "jq": text("jq filter, such as .[0:5] | map(.name)"), "offset": bytes("Without jq: first byte"), "length": bytes("Without jq: bytes")}), "id")
+                (
+                    json!({"id": string, "jq": text("jq filter, such as .[0:5] | map(.name)"), "offset": bytes("Without jq: first byte"), "length": bytes("Without jq: bytes")}),
+                    "id",
+                )
             }
             Self::ListChanges => return json!({"type": "object", "properties": {"limit": limit(1000)}}),
-            Self::Restore => (json!({"id": string, "overwrite": {"type": "boolean", "description": "Restore even if the item has changed since"}}), "id"),
+            Self::Restore => (
+                json!({"id": string, "overwrite": {"type": "boolean", "description": "Restore even if the item has changed since"}}),
+                "id",
+            ),
         };
         json!({"type": "object", "properties": properties, "required": [required]})
     }
@@ -86,7 +108,9 @@ impl Meta {
             Self::ListChanges | Self::Restore => catalogue.writes,
         });
         let schema = |meta: Self| if let Value::Object(schema) = meta.schema() { schema } else { Default::default() };
-        listed.map(|meta| listed_tool(meta.name().into(), meta.description().into(), schema(meta), meta.class())).collect()
+        listed
+            .map(|meta| listed_tool(meta.name().into(), meta.description().into(), schema(meta), meta.class()))
+            .collect()
     }
 }
 
@@ -116,8 +140,14 @@ pub fn search(server: &Inner, catalogue: &Catalogue, arguments: &Arguments) -> R
     });
     let hits = hits.collect::<Result<Vec<_>>>()?;
     let note = match ranked.take(2).find(|entry| entry.state == State::WritesOff) {
-        Some(entry) => Some(format!("Writes are off: this server is read-only, so `{}` and other write tools are hidden. The user can start it with --allow-writes.", entry.name)),
-        None if hits.is_empty() => Some(format!("Nothing matches. The toolsets are: {}", clip(&catalogue.toolsets(|entry| entry.state == State::Enabled).join(", "), 1200))),
+        Some(entry) => Some(format!(
+            "Writes are off: this server is read-only, so `{}` and other write tools are hidden. The user can start it with --allow-writes.",
+            entry.name
+        )),
+        None if hits.is_empty() => Some(format!(
+            "Nothing matches. The toolsets are: {}",
+            clip(&catalogue.toolsets(|entry| entry.state == State::Enabled).join(", "), 1200)
+        )),
         None => None,
     };
     let mut reply = json!({"tools": hits});
@@ -130,7 +160,9 @@ pub fn search(server: &Inner, catalogue: &Catalogue, arguments: &Arguments) -> R
 pub fn describe(server: &Inner, catalogue: &Catalogue, arguments: &Arguments) -> Result<Output> {
     let (name, path) = (text(arguments, "name"), text(arguments, "path"));
     if let Some(meta) = Meta::named(name) {
-        return Ok(Output::text(json!({"name": name, "description": meta.description(), "input_schema": meta.schema()})));
+        return Ok(Output::text(
+            json!({"name": name, "description": meta.description(), "input_schema": meta.schema()}),
+        ));
     }
     let entry = server.enabled(catalogue, name)?;
     let (schema, abridged) = with_schema(server, entry, |schemas, schema| explain(schemas, schema, path))??;
@@ -149,7 +181,8 @@ pub fn describe(server: &Inner, catalogue: &Catalogue, arguments: &Arguments) ->
 }
 
 pub async fn read_result(server: &Inner, arguments: &Arguments, jq: Option<&str>) -> Result<Output> {
-    read_stored(&server.spool, text(arguments, "id"), jq, number(arguments, "offset"), number(arguments, "length")).await
+    read_stored(&server.spool, text(arguments, "id"), jq, number(arguments, "offset"), number(arguments, "length"))
+        .await
 }
 
 pub async fn list_changes(server: &Inner, arguments: &Arguments) -> Result<Output> {
@@ -168,17 +201,26 @@ pub async fn list_changes(server: &Inner, arguments: &Arguments) -> Result<Outpu
     Ok(Output::text(json!({"changes": changes})))
 }
 
-pub async fn restore_change(server: &Inner, catalogue: &Catalogue, caller: &Caller, arguments: &Arguments) -> Result<Output> {
+pub async fn restore_change(
+    server: &Inner,
+    catalogue: &Catalogue,
+    caller: &Caller,
+    arguments: &Arguments,
+) -> Result<Output> {
     if !catalogue.writes {
         return Err(writes_off("restore_change"));
     }
     let id = text(arguments, "id");
     for backend in &server.backends {
-        let restored = restore::restore(backend, caller, id, arguments.get("overwrite") == Some(&Value::Bool(true))).await;
+        let restored =
+            restore::restore(backend, caller, id, arguments.get("overwrite") == Some(&Value::Bool(true))).await;
         let secrets = &backend.credentials.secrets;
         if let Some(reply) = restored.map_err(|error| secrets.redact(error))? {
             return Ok(reply.into_output(secrets, ""));
         }
     }
-    refuse!("Nothing was sent. There is no change `{}` with an undo for this API, base URL and account. list_changes shows those there are.", clip(id, 40))
+    refuse!(
+        "Nothing was sent. There is no change `{}` with an undo for this API, base URL and account. list_changes shows those there are.",
+        clip(id, 40)
+    )
 }

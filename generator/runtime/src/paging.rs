@@ -36,11 +36,17 @@ impl Wanted {
     /// An API's own parameter of either name comes first.
     pub fn take(op: &Op, arguments: &mut Arguments) -> Result<Self> {
         let mut take = |name: &str| {
-            let ours = !op.table.class.writes() && arguments.contains_key(name) && op.schema["properties"].get(name).is_none();
-            ours.then(|| arguments.shift_remove(name)).flatten().filter(|value| !value.is_null()).map(|value| plain(&value).into_owned())
+            let ours =
+                !op.table.class.writes() && arguments.contains_key(name) && op.schema["properties"].get(name).is_none();
+            ours.then(|| arguments.shift_remove(name))
+                .flatten()
+                .filter(|value| !value.is_null())
+                .map(|value| plain(&value).into_owned())
         };
         let pages = take("max_pages").map_or(Some(1), |pages| pages.trim_end_matches(".0").parse().ok());
-        let Some(pages @ 1..=MOST_PAGES) = pages else { refuse!("Nothing was sent. `max_pages` must be from 1 to {MOST_PAGES}.") };
+        let Some(pages @ 1..=MOST_PAGES) = pages else {
+            refuse!("Nothing was sent. `max_pages` must be from 1 to {MOST_PAGES}.")
+        };
         Ok(Self { pages, link: take("next_page") })
     }
 }
@@ -87,7 +93,13 @@ enum Next {
     Elsewhere,
 }
 
-pub async fn read(backend: &Backend, caller: &Caller, op: &Op, mut arguments: Arguments, wanted: Wanted) -> Result<Reply> {
+pub async fn read(
+    backend: &Backend,
+    caller: &Caller,
+    op: &Op,
+    mut arguments: Arguments,
+    wanted: Wanted,
+) -> Result<Reply> {
     let page = match &wanted.link {
         Some(link) => Some(backend.links.check(op, link).await?),
         None => None,
@@ -98,7 +110,8 @@ pub async fn read(backend: &Backend, caller: &Caller, op: &Op, mut arguments: Ar
     let (mut gathered, mut pages, mut visited) = (Vec::new(), 1, Vec::new());
     // Every page is held to the first one's list, and the advice to the address that the arguments give.
     let at = (wanted.pages > 1).then(|| items_at(op, &reply.json()?)).flatten();
-    let items_of = |reply: &Reply| Some(reply.json()?.pointer(at.as_ref()?).filter(|items| items.is_array())?.to_string());
+    let items_of =
+        |reply: &Reply| Some(reply.json()?.pointer(at.as_ref()?).filter(|items| items.is_array())?.to_string());
     let (asked, mut stopped) = (wanted.link.is_none().then(|| reply.url.clone()), None);
     while let Some(step) = next.clone().filter(|step| pages < wanted.pages && *step != Next::Elsewhere) {
         let Some(items) = items_of(&reply) else {
@@ -106,7 +119,10 @@ pub async fn read(backend: &Backend, caller: &Caller, op: &Op, mut arguments: Ar
             break;
         };
         if visited.contains(&step) || gathered.len() > MOST_GATHERED_BYTES {
-            stopped = Some(if visited.contains(&step) { "the API gave the same page again" } else { "the pages reached 64 MB" }.to_owned());
+            stopped = Some(
+                if visited.contains(&step) { "the API gave the same page again" } else { "the pages reached 64 MB" }
+                    .to_owned(),
+            );
             break;
         }
         caller.client.progress(pages, wanted.pages).await;
@@ -173,7 +189,10 @@ async fn advice(backend: &Backend, op: &Op, asked: Option<&Url>, next: Next) -> 
             }
         },
     };
-    format!("Next page: call again with the same arguments and {}, or gather pages with max_pages.", Value::Object(changed))
+    format!(
+        "Next page: call again with the same arguments and {}, or gather pages with max_pages.",
+        Value::Object(changed)
+    )
 }
 
 /// The arguments that lead from one URL to the next, if the tool's own can.
@@ -182,7 +201,10 @@ fn as_arguments(op: &Op, from: &Url, to: &Url) -> Option<Arguments> {
     let changed = new.map(|(key, value)| {
         let param = op.table.params.iter().find(|param| param.location == Location::Query && param.name == key)?;
         let is_number = op.schema["properties"].get(param.argument)?["type"] == "integer";
-        Some((param.argument.to_owned(), value.parse::<u64>().ok().filter(|_| is_number).map_or_else(|| value.into(), Value::from)))
+        Some((
+            param.argument.to_owned(),
+            value.parse::<u64>().ok().filter(|_| is_number).map_or_else(|| value.into(), Value::from),
+        ))
     });
     changed.collect::<Option<Arguments>>().filter(|changed| !changed.is_empty())
 }
@@ -192,7 +214,11 @@ fn items_at(op: &Op, body: &Value) -> Option<String> {
     let at = op.rules.paging.as_ref().and_then(|paging| paging.items.clone()).or_else(|| match body {
         Value::Object(members) => {
             let arrays = members.iter().filter(|(name, _)| name.trim_start_matches('_') != "links");
-            let longest = arrays.filter_map(|(name, member)| Some((name, member.as_array()?.len()))).rev().max_by_key(|(name, len)| (matches!(name.as_str(), "data" | "items" | "results" | "records" | "rows" | "value"), *len))?;
+            let longest = arrays.filter_map(|(name, member)| Some((name, member.as_array()?.len()))).rev().max_by_key(
+                |(name, len)| {
+                    (matches!(name.as_str(), "data" | "items" | "results" | "records" | "rows" | "value"), *len)
+                },
+            )?;
             Some(format!("/{}", longest.0.replace('~', "~0").replace('/', "~1")))
         }
         _ => Some(String::new()),
@@ -210,13 +236,19 @@ fn next_page(backend: &Backend, op: &Op, arguments: &Arguments, reply: &Reply) -
         }
         let backwards = paging.backwards.as_ref().filter(|name| arguments.contains_key(*name));
         let position = position(op, paging, arguments, &reply.json()?, backwards.is_some())?;
-        return Some(Next::Arguments([(backwards.unwrap_or(&paging.parameter).clone(), position)].into_iter().collect()));
+        return Some(Next::Arguments(
+            [(backwards.unwrap_or(&paging.parameter).clone(), position)].into_iter().collect(),
+        ));
     }
     let links = reply.headers.get_all(LINK).iter().filter_map(|value| value.to_str().ok());
-    let (target, _) = links.flat_map(|value| value.split('<')).filter_map(|link| link.split_once('>')).find(|(_, parameters)| {
-        let relations = parameters.split([';', ',']).filter_map(|parameter| parameter.split_once('=')).find(|(key, _)| key.trim() == "rel");
-        relations.is_some_and(|(_, names)| names.split(['"', ' ']).any(|name| name.eq_ignore_ascii_case("next")))
-    })?;
+    let (target, _) =
+        links.flat_map(|value| value.split('<')).filter_map(|link| link.split_once('>')).find(|(_, parameters)| {
+            let relations = parameters
+                .split([';', ','])
+                .filter_map(|parameter| parameter.split_once('='))
+                .find(|(key, _)| key.trim() == "rel");
+            relations.is_some_and(|(_, names)| names.split(['"', ' ']).any(|name| name.eq_ignore_ascii_case("next")))
+        })?;
     let mut url = reply.url.join(target).ok()?;
     without_credential(backend, &mut url);
     let home = backend.link.base_url(op.rules.server.as_deref()).ok()?;
@@ -238,7 +270,13 @@ fn position(op: &Op, paging: &Paging, arguments: &Arguments, body: &Value, backw
     let size = number(paging.size.as_ref().and_then(|name| arguments.get(name))).or(paging.default_size);
     let (count, current) = (items.len() as u64, number(arguments.get(&paging.parameter)));
     let (next, ended) = match paging.style {
-        PagingStyle::Cursor => (if backwards { items.first() } else { items.last() }?.pointer(paging.last.as_ref()?).filter(is_set)?.clone(), None),
+        PagingStyle::Cursor => (
+            if backwards { items.first() } else { items.last() }?
+                .pointer(paging.last.as_ref()?)
+                .filter(is_set)?
+                .clone(),
+            None,
+        ),
         PagingStyle::Offset => {
             let next = current.unwrap_or(0).saturating_add(count);
             (next.into(), number(at(&paging.total)).map(|total| next >= total))

@@ -15,7 +15,8 @@ fn key(secret: &str, name: &str) -> LessSafeKey {
 
 pub fn seal(secret: &str, name: &str, mut bytes: Vec<u8>) -> Vec<u8> {
     let nonce = storage::random();
-    let done = key(secret, name).seal_in_place_append_tag(Nonce::assume_unique_for_key(nonce), Aad::empty(), &mut bytes);
+    let done =
+        key(secret, name).seal_in_place_append_tag(Nonce::assume_unique_for_key(nonce), Aad::empty(), &mut bytes);
     done.expect("a record is within the cipher's limit");
     [&[FORMAT], &nonce[..], &bytes].concat()
 }
@@ -24,7 +25,8 @@ pub fn seal(secret: &str, name: &str, mut bytes: Vec<u8>) -> Vec<u8> {
 pub fn unseal(secret: &str, name: &str, sealed: &[u8]) -> Option<Vec<u8>> {
     let (nonce, bytes) = sealed.strip_prefix(&[FORMAT])?.split_first_chunk::<NONCE_LEN>()?;
     let mut bytes = bytes.to_vec();
-    let length = key(secret, name).open_in_place(Nonce::assume_unique_for_key(*nonce), Aad::empty(), &mut bytes).ok()?.len();
+    let length =
+        key(secret, name).open_in_place(Nonce::assume_unique_for_key(*nonce), Aad::empty(), &mut bytes).ok()?.len();
     bytes.truncate(length);
     Some(bytes)
 }

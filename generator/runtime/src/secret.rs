@@ -39,7 +39,8 @@ impl Secrets {
             let code = |c: char| if capitals { format!("\\u{:04X}", c as u32) } else { format!("\\u{:04x}", c as u32) };
             json.chars().map(|c| if signs.contains(c) { code(c) } else { c.into() }).collect()
         };
-        let by_writers = [escaped("=&<>'", false), escaped("&<>", false), escaped("+&<>'", true), json.replace('/', "\\/")];
+        let by_writers =
+            [escaped("=&<>'", false), escaped("&<>", false), escaped("+&<>'", true), json.replace('/', "\\/")];
         for spelling in [secret, &encode(secret), json].into_iter().chain(by_writers.iter().map(String::as_str)) {
             if spelling.len() >= SHORTEST && !known.iter().any(|finder| finder.needle() == spelling.as_bytes()) {
                 if known.len() == MOST {
@@ -54,11 +55,16 @@ impl Secrets {
     /// Redacts `bytes` in place, and says whether anything was.
     pub fn redact_bytes(&self, bytes: &mut Vec<u8>) -> bool {
         let known = self.0.read().unwrap_or_else(PoisonError::into_inner);
-        let mut found: Vec<_> =
-            known.iter().flat_map(|finder| finder.find_iter(bytes).map(|at| (at, at + finder.needle().len()))).collect();
+        let mut found: Vec<_> = known
+            .iter()
+            .flat_map(|finder| finder.find_iter(bytes).map(|at| (at, at + finder.needle().len())))
+            .collect();
         // Digits that are only a part of a longer number are a coincidence.
         let is_digit = |at: Option<usize>| at.and_then(|at| bytes.get(at)).is_some_and(u8::is_ascii_digit);
-        found.retain(|&(start, end)| !bytes[start..end].iter().all(u8::is_ascii_digit) || !(is_digit(start.checked_sub(1)) || is_digit(Some(end))));
+        found.retain(|&(start, end)| {
+            !bytes[start..end].iter().all(u8::is_ascii_digit)
+                || !(is_digit(start.checked_sub(1)) || is_digit(Some(end)))
+        });
         if found.is_empty() {
             return false;
         }
@@ -91,8 +97,20 @@ impl Secrets {
 /// Whether a field or header of this name holds a secret, by convention.
 pub fn sounds_secret(name: &str) -> bool {
     const ENDINGS: [&str; 14] = [
-        "password", "passwd", "passphrase", "secret", "secretkey", "apikey", "privatekey", "accesstoken", "authtoken",
-        "refreshtoken", "apitoken", "authorization", "cvc", "cvv",
+        "password",
+        "passwd",
+        "passphrase",
+        "secret",
+        "secretkey",
+        "apikey",
+        "privatekey",
+        "accesstoken",
+        "authtoken",
+        "refreshtoken",
+        "apitoken",
+        "authorization",
+        "cvc",
+        "cvv",
     ];
     let name: String = name.chars().filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_lowercase()).collect();
     name == "token" || ENDINGS.iter().any(|ending| name.ends_with(ending))
@@ -105,12 +123,14 @@ pub fn mask(value: &mut Value, declared: &[String]) {
         Value::Object(members) => {
             for (key, member) in members {
                 // An object is hidden whole only on the document's word, since its name alone says too little.
- let is_value = match &*member {
-   Value::String(text) => !text.is_empty(),
-   Value::Array(items) => !items.is_empty() && !items.iter().any(Value::is_object),
-   other => other.is_number(),
- };
- if (is_value && sounds_secret(key)) || (declared.contains(key) && (is_value || member.is_object() || member.is_array())) {
+                let is_value = match &*member {
+                    Value::String(text) => !text.is_empty(),
+                    Value::Array(items) => !items.is_empty() && !items.iter().any(Value::is_object),
+                    other => other.is_number(),
+                };
+                if (is_value && sounds_secret(key))
+                    || (declared.contains(key) && (is_value || member.is_object() || member.is_array()))
+                {
                     *member = REDACTED.into();
                 }
                 mask(member, declared);
@@ -138,8 +158,12 @@ mod tests {
 
     #[test]
     fn a_secret_of_any_type_is_masked() {
-        let mut body = serde_json::json!({"card": {"cvc": 987}, "codes": ["a"], "authorization": {"amount": 5}, "token": ""});
+        let mut body =
+            serde_json::json!({"card": {"cvc": 987}, "codes": ["a"], "authorization": {"amount": 5}, "token": ""});
         mask(&mut body, &["codes".into()]);
-        assert_eq!(body, serde_json::json!({"card": {"cvc": REDACTED}, "codes": REDACTED, "authorization": {"amount": 5}, "token": ""}));
+        assert_eq!(
+            body,
+            serde_json::json!({"card": {"cvc": REDACTED}, "codes": REDACTED, "authorization": {"amount": 5}, "token": ""})
+        );
     }
 }

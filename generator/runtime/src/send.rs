@@ -4,7 +4,9 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use reqwest::header::{ACCEPT, CONTENT_LENGTH, CONTENT_TYPE, HeaderMap, HeaderValue, LOCATION, RETRY_AFTER, USER_AGENT};
+use reqwest::header::{
+    ACCEPT, CONTENT_LENGTH, CONTENT_TYPE, HeaderMap, HeaderValue, LOCATION, RETRY_AFTER, USER_AGENT,
+};
 use reqwest::{Certificate, Client, Method, StatusCode};
 use tokio::time::{Instant, sleep, timeout_at};
 use url::{Host, Url};
@@ -49,7 +51,9 @@ impl Clients {
             // reqwest would forward API-key headers to another origin, so redirects are followed here.
             let builder = Client::builder().redirect(reqwest::redirect::Policy::none());
             let roots = self.extra_roots.clone();
-            if local { builder.tls_certs_only(roots) } else { builder.tls_certs_merge(roots) }.build().during("cannot set up HTTPS")
+            if local { builder.tls_certs_only(roots) } else { builder.tls_certs_merge(roots) }
+                .build()
+                .during("cannot set up HTTPS")
         });
         client.as_ref().map_err(Clone::clone)
     }
@@ -89,7 +93,10 @@ struct Sending<'a> {
 pub async fn send(backend: &Backend, caller: &Caller, passed: Passed<'_>) -> Result<Reply, Failure> {
     let (mut request, chosen, writes) = passed.open();
     let retry = &backend.rules.retry;
-    let keyed = retry.idempotency_header.as_deref().filter(|_| writes && [Method::POST, Method::PATCH].contains(&request.method));
+    let keyed = retry
+        .idempotency_header
+        .as_deref()
+        .filter(|_| writes && [Method::POST, Method::PATCH].contains(&request.method));
     if let Some(Ok((name, key))) = keyed.map(|name| header(name, &storage::nonce())) {
         request.headers.entry(name).or_insert(key);
     }
@@ -100,23 +107,33 @@ pub async fn send(backend: &Backend, caller: &Caller, passed: Passed<'_>) -> Res
         attempts += 1;
         let in_doubt = std::mem::take(&mut sending.left);
         let outcome = timeout_at(caller.deadline(), sending.follow(&request, &refused)).await;
-        let backoff = || FIRST_PAUSE.mul_f64(f64::from(1 << (attempts - 1)) * (1.0 + f64::from(storage::random::<1>()[0]) / 512.0));
+        let backoff = || {
+            FIRST_PAUSE.mul_f64(f64::from(1 << (attempts - 1)) * (1.0 + f64::from(storage::random::<1>()[0]) / 512.0))
+        };
         let pause = match &outcome {
             // A 401 says that the request was not applied (RFC 9110), so even a write goes again, with a new token.
-            Ok(Ok(reply)) if reply.status == StatusCode::UNAUTHORIZED && refused.is_empty() && !sending.tokens.is_empty() => {
+            Ok(Ok(reply))
+                if reply.status == StatusCode::UNAUTHORIZED && refused.is_empty() && !sending.tokens.is_empty() =>
+            {
                 (refused, sending.left) = (std::mem::take(&mut sending.tokens), in_doubt);
                 continue;
             }
             Ok(Ok(reply)) if repeatable && is_transient(reply, retry) => {
- let by_spec = retry.rate_limit_pause.filter(|_| matches!(reply.status.as_u16(), 403 | 429));
- Some(asked_pause(reply).or(by_spec.map(|seconds| Duration::from_secs(seconds.into()))).unwrap_or_else(backoff))
-},
+                let by_spec = retry.rate_limit_pause.filter(|_| matches!(reply.status.as_u16(), 403 | 429));
+                Some(
+                    asked_pause(reply)
+                        .or(by_spec.map(|seconds| Duration::from_secs(seconds.into())))
+                        .unwrap_or_else(backoff),
+                )
+            }
             Ok(Err(Trouble::Network(_))) if repeatable || !sending.left => Some(backoff()),
             _ => None,
         };
         let turned_away = matches!(&outcome, Ok(Ok(reply)) if reply.status == StatusCode::TOO_MANY_REQUESTS);
         sending.left = in_doubt || (sending.left && !turned_away);
-        let fits = |pause: &Duration| attempts < MOST_ATTEMPTS && *pause < caller.deadline().saturating_duration_since(Instant::now());
+        let fits = |pause: &Duration| {
+            attempts < MOST_ATTEMPTS && *pause < caller.deadline().saturating_duration_since(Instant::now())
+        };
         if let Some(pause) = pause.filter(fits) {
             sleep(pause).await;
             continue;
@@ -124,8 +141,15 @@ pub async fn send(backend: &Backend, caller: &Caller, passed: Passed<'_>) -> Res
         let error = match outcome {
             Ok(Ok(reply)) => return Ok(Reply { in_doubt, ..reply }),
             Ok(Err(Trouble::Other(error))) => error,
-            Ok(Err(Trouble::Network(cause))) => format!("The request to {} failed: {cause}.", request.url.origin().ascii_serialization()).into(),
-            Err(_) => format!("The request to {} timed out: {}.", request.url.origin().ascii_serialization(), caller.timed_out()).into(),
+            Ok(Err(Trouble::Network(cause))) => {
+                format!("The request to {} failed: {cause}.", request.url.origin().ascii_serialization()).into()
+            }
+            Err(_) => format!(
+                "The request to {} timed out: {}.",
+                request.url.origin().ascii_serialization(),
+                caller.timed_out()
+            )
+            .into(),
         };
         return Err(Failure { error, left: sending.left });
     }
@@ -167,8 +191,11 @@ impl Sending<'_> {
             self.left = true;
             let response = client.execute(outgoing).await.inspect_err(|error| self.left = !error.is_connect())?;
             let status = response.status().as_u16();
-            let target = response.headers().get(LOCATION).filter(|_| !self.writes && matches!(status, 301..=303 | 307 | 308));
-            let Some(mut target) = target.and_then(|target| request.url.join(&String::from_utf8_lossy(target.as_bytes())).ok()) else {
+            let target =
+                response.headers().get(LOCATION).filter(|_| !self.writes && matches!(status, 301..=303 | 307 | 308));
+            let Some(mut target) =
+                target.and_then(|target| request.url.join(&String::from_utf8_lossy(target.as_bytes())).ok())
+            else {
                 self.tokens.retain(|_| at_home);
                 return Reply::receive(response, request.url, self.backend).await;
             };
@@ -180,7 +207,8 @@ impl Sending<'_> {
             if target.origin() != first.url.origin() {
                 at_home = false;
                 let harmless = [ACCEPT, USER_AGENT, CONTENT_TYPE].into_iter();
-                request.headers = harmless.filter_map(|name| Some((name.clone(), request.headers.get(name)?.clone()))).collect();
+                request.headers =
+                    harmless.filter_map(|name| Some((name.clone(), request.headers.get(name)?.clone()))).collect();
             }
             request.url = target;
         }
@@ -191,10 +219,12 @@ impl Sending<'_> {
 /// Takes out a credential that the API repeated in a link's query, and leaves the rest byte for byte.
 pub fn without_credential(backend: &Backend, url: &mut Url) {
     let secrets = &backend.credentials.secrets;
-    let keys = || backend.rules.schemes.iter().filter(|scheme| scheme.place == Place::Query).map(|scheme| scheme.key.as_str());
+    let keys =
+        || backend.rules.schemes.iter().filter(|scheme| scheme.place == Place::Query).map(|scheme| scheme.key.as_str());
     let is_ours = |pair: &str| {
         let (key, value) = url::form_urlencoded::parse(pair.as_bytes()).next().unwrap_or_default();
-        secrets.redact(&value) != value || (keys().any(|ours| ours == key) && backend.link.value("token") == Some(&value))
+        secrets.redact(&value) != value
+            || (keys().any(|ours| ours == key) && backend.link.value("token") == Some(&value))
     };
     let kept = url.query().map(|query| query.split('&').filter(|pair| !is_ours(pair)).collect::<Vec<_>>().join("&"));
     url.set_query(kept.as_deref().filter(|query| !query.is_empty()));
@@ -220,9 +250,13 @@ fn is_transient(reply: &Reply, retry: &Retry) -> bool {
 
 /// `Retry-After`, or the time until a used-up rate limit is reset.
 fn asked_pause(reply: &Reply) -> Option<Duration> {
-    let until = |second: i64| Duration::from_secs(second.saturating_sub(jiff::Timestamp::now().as_second()).max(0).unsigned_abs());
+    let until = |second: i64| {
+        Duration::from_secs(second.saturating_sub(jiff::Timestamp::now().as_second()).max(0).unsigned_abs())
+    };
     if let Some(after) = text(&reply.headers, RETRY_AFTER.as_str()) {
-        let date = || jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(after).ok().map(|time| until(time.as_second()));
+        let date = || {
+            jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(after).ok().map(|time| until(time.as_second()))
+        };
         return after.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()).or_else(date);
     }
     let reset: i64 = text(&reply.headers, "x-ratelimit-reset")?.parse().ok()?;

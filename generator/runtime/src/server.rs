@@ -19,9 +19,9 @@ use crate::gate::{self, writes_off};
 use crate::mcp::approval::Parked;
 use crate::meta::{self, Meta};
 use crate::result::filter::{self, Input};
+use crate::result::refusal;
 use crate::result::reply::Reply;
 use crate::result::spool::Spool;
-use crate::result::refusal;
 use crate::settings::{Listing, Policy};
 use crate::table::Operation;
 use crate::text::{clip, nearest};
@@ -77,15 +77,25 @@ impl Inner {
         }
         let mounts: Vec<_> = catalogue.mounts().map(|(name, _)| format!("{name}_*")).collect();
         if !mounts.is_empty() {
-            lines.push(format!("The tools {} are those of other MCP servers. If search_tools is listed, it finds them.", mounts.join(", ")));
+            lines.push(format!(
+                "The tools {} are those of other MCP servers. If search_tools is listed, it finds them.",
+                mounts.join(", ")
+            ));
         }
         lines.push("Pass `jq` to any tool to get only the fields that you need. A large result is stored: read its parts with read_result.".into());
         lines.push(match catalogue.writes {
-            true => "Writes are recorded, and the user may be asked to confirm each. Some can be undone: see list_changes.".into(),
+            true => {
+                "Writes are recorded, and the user may be asked to confirm each. Some can be undone: see list_changes."
+                    .into()
+            }
             false => "This server is read-only: writes are off.".into(),
         });
         for backend in self.backends.iter().filter(|backend| !backend.rules.instructions.is_empty()) {
-            lines.push(format!("{}{}", backend.namespace.map(|name| format!("{name}_*: ")).unwrap_or_default(), backend.rules.instructions.trim()));
+            lines.push(format!(
+                "{}{}",
+                backend.namespace.map(|name| format!("{name}_*: ")).unwrap_or_default(),
+                backend.rules.instructions.trim()
+            ));
         }
         lines.join("\n")
     }
@@ -95,17 +105,26 @@ impl Inner {
         match catalogue.get(name) {
             Some(entry) if entry.state == State::Enabled => Ok(entry),
             Some(entry) if entry.state == State::WritesOff => Err(writes_off(name)),
-            Some(_) => refuse!("Nothing was sent. `{name}` is not enabled: the user's --toolsets, --include or --exclude leave it out."),
+            Some(_) => refuse!(
+                "Nothing was sent. `{name}` is not enabled: the user's --toolsets, --include or --exclude leave it out."
+            ),
             None => {
                 if let Some(absence) = catalogue.absence(name) {
                     return Err(absence.into());
                 }
                 let spelt = nearest(name, catalogue.enabled().map(|entry| &*entry.name));
                 let meant = catalogue.index(&self.backends).search(name).into_iter().map(|at| &catalogue.entries[at]);
-                let meant = meant.filter(|entry| entry.state == State::Enabled && Some(&*entry.name) != spelt).map(|entry| &*entry.name);
+                let meant = meant
+                    .filter(|entry| entry.state == State::Enabled && Some(&*entry.name) != spelt)
+                    .map(|entry| &*entry.name);
                 let guesses: Vec<_> = spelt.into_iter().chain(meant).take(4).collect();
-                let guesses = if guesses.is_empty() { String::new() } else { format!(" Did you mean: {}?", guesses.join(", ")) };
-                refuse!("There is no tool `{}`.{guesses}{}", clip(name, 80), if catalogue.searched { " search_tools finds tools." } else { "" })
+                let guesses =
+                    if guesses.is_empty() { String::new() } else { format!(" Did you mean: {}?", guesses.join(", ")) };
+                refuse!(
+                    "There is no tool `{}`.{guesses}{}",
+                    clip(name, 80),
+                    if catalogue.searched { " search_tools finds tools." } else { "" }
+                )
             }
         }
     }
@@ -113,18 +132,32 @@ impl Inner {
     /// Whether a call of `name` might ask the user something.
     pub fn may_ask(&self, name: &str) -> bool {
         let catalogue = self.catalogue();
-        catalogue.writes && Meta::named(name).map(Meta::class).or(catalogue.get(name).map(|entry| entry.class)).is_some_and(|class| class.writes())
+        catalogue.writes
+            && Meta::named(name)
+                .map(Meta::class)
+                .or(catalogue.get(name).map(|entry| entry.class))
+                .is_some_and(|class| class.writes())
     }
 
     /// A filter that would fail to compile is caught before a write is sent.
     async fn check_filter(&self, jq: Option<&str>, writes: bool) -> Result<()> {
         match jq.filter(|_| writes) {
-            Some(program) => filter::run(&self.spool, program, Input::None).await.map(drop).map_err(|error| format!("Nothing was sent. {error}").into()),
+            Some(program) => filter::run(&self.spool, program, Input::None)
+                .await
+                .map(drop)
+                .map_err(|error| format!("Nothing was sent. {error}").into()),
             None => Ok(()),
         }
     }
 
-    pub async fn call_api(&self, caller: &Caller, at: usize, table: &Operation, arguments: Arguments, jq: Option<&str>) -> Result<Reply> {
+    pub async fn call_api(
+        &self,
+        caller: &Caller,
+        at: usize,
+        table: &Operation,
+        arguments: Arguments,
+        jq: Option<&str>,
+    ) -> Result<Reply> {
         let backend = &self.backends[at];
         self.check_filter(jq, table.class.writes()).await?;
         let reply = backend.call(caller, backend.op(table.name)?, arguments).await;
@@ -157,13 +190,23 @@ impl Inner {
         }
     }
 
-    async fn call_meta(&self, catalogue: &Catalogue, context: Context, meta: Meta, mut arguments: Arguments) -> Result<CallToolResult> {
+    async fn call_meta(
+        &self,
+        catalogue: &Catalogue,
+        context: Context,
+        meta: Meta,
+        mut arguments: Arguments,
+    ) -> Result<CallToolResult> {
         let mut jq = take_jq(&mut arguments)?;
         let mut arguments = meta.check(arguments)?;
         self.check_filter(jq.as_deref(), meta == Meta::Restore).await?;
         let mut output = match meta {
             Meta::CallRead | Meta::CallWrite => {
-                let mut inner = if let Some(Value::Object(inner)) = arguments.shift_remove("arguments") { inner } else { Arguments::new() };
+                let mut inner = if let Some(Value::Object(inner)) = arguments.shift_remove("arguments") {
+                    inner
+                } else {
+                    Arguments::new()
+                };
                 inner.extend(jq.map(|jq| ("jq".to_owned(), jq.into())));
                 let name = arguments["name"].as_str().unwrap_or_default();
                 let writes = match Meta::named(name) {
@@ -187,13 +230,22 @@ impl Inner {
         Ok(output.present(&self.spool).await)
     }
 
-    async fn call_own(&self, context: Context, name: &str, tool: &Tool, policy: Policy, mut arguments: Arguments) -> Result<CallToolResult> {
+    async fn call_own(
+        &self,
+        context: Context,
+        name: &str,
+        tool: &Tool,
+        policy: Policy,
+        mut arguments: Arguments,
+    ) -> Result<CallToolResult> {
         let jq = if tool.takes_jq() { None } else { take_jq(&mut arguments)? };
         let nulls = dialect::meant_nulls(&tool.schema, &arguments);
         let mut arguments = Schemas::default().check(&tool.schema, arguments, false)?;
         arguments.extend(nulls);
         self.check_filter(jq.as_deref(), tool.class.writes()).await?;
-        let result = gate::own::run(name, tool, policy, arguments, context).await.map_err(|error| self.redact(error.to_string()))?;
+        let result = gate::own::run(name, tool, policy, arguments, context)
+            .await
+            .map_err(|error| self.redact(error.to_string()))?;
         present(result, &self.spool, jq.as_deref(), tool.class.writes()).await
     }
 }

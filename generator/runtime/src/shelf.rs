@@ -69,7 +69,11 @@ impl Folder {
     }
 
     /// Runs `work` on a record's folder and file name.
-    pub fn with<T: Send + 'static>(&self, name: &str, work: impl FnOnce(&Path, &str) -> io::Result<T> + Send + 'static) -> Pending<'static, T> {
+    pub fn with<T: Send + 'static>(
+        &self,
+        name: &str,
+        work: impl FnOnce(&Path, &str) -> io::Result<T> + Send + 'static,
+    ) -> Pending<'static, T> {
         let (folder, file) = self.place(name);
         Box::pin(unblocked(move || work(&folder, &file)))
     }
@@ -105,7 +109,9 @@ impl Shelf for Folder {
     }
 
     fn tail<'a>(&'a self, name: &'a str, count: usize) -> Pending<'a, Vec<Vec<u8>>> {
-        self.with(name, move |folder, name| found(File::open(folder.join(name)))?.map_or(Ok(Vec::new()), |log| tail(log, count)))
+        self.with(name, move |folder, name| {
+            found(File::open(folder.join(name)))?.map_or(Ok(Vec::new()), |log| tail(log, count))
+        })
     }
 
     fn lock<'a>(&'a self, name: &'a str) -> Pending<'a, Turn> {

@@ -141,11 +141,15 @@ fn host(builder: Builder, cli: Cli) -> Result<()> {
         refuse!("--oauth-issuer starts a server, and goes with no subcommand");
     }
     if !cli.flags.mount.is_empty() {
-        refuse!("--mount cannot go with --oauth-issuer: a mounted server would act for every user with the operator's rights");
+        refuse!(
+            "--mount cannot go with --oauth-issuer: a mounted server would act for every user with the operator's rights"
+        );
     }
     let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build().during("cannot start")?;
     let place = (cli.http.as_deref().unwrap_or(ADDRESS), &cli.allow_host[..]);
-    let outcome = runtime.block_on(async { crate::hosted::serve(builder.start(&cli.flags).await?, &cli.flags, &cli.hosting, place, stop_signal()).await });
+    let outcome = runtime.block_on(async {
+        crate::hosted::serve(builder.start(&cli.flags).await?, &cli.flags, &cli.hosting, place, stop_signal()).await
+    });
     runtime.shutdown_timeout(Duration::from_millis(200));
     outcome
 }
@@ -190,7 +194,9 @@ async fn execute(builder: Builder, cli: Cli) -> Result<ExitCode> {
             server.0.settled().await;
             shell::tools(&server, json);
         }
-        Some(Command::Call { name, arguments }) => return Ok(shell::call(&server, &name, shell::parse_arguments(arguments)?).await),
+        Some(Command::Call { name, arguments }) => {
+            return Ok(shell::call(&server, &name, shell::parse_arguments(arguments)?).await);
+        }
         Some(Command::Changes) => return Ok(shell::call(&server, "list_changes", Map::new()).await),
         Some(Command::Restore { id, overwrite }) => {
             let arguments = Map::from_iter([("id".into(), json!(id)), ("overwrite".into(), json!(overwrite))]);
@@ -199,8 +205,14 @@ async fn execute(builder: Builder, cli: Cli) -> Result<ExitCode> {
         Some(Command::Smoke) => return shell::smoke(&server).await,
         Some(Command::Login { api, port, no_browser }) => {
             let backends = &server.0.backends;
-            let Some(backend) = backends.iter().find(|backend| api.as_deref().map_or(backends.len() == 1, |api| api == backend.api.name)) else {
-                refuse!("name one of this server's APIs: {}", backends.iter().map(|backend| backend.api.name).collect::<Vec<_>>().join(", "))
+            let Some(backend) = backends
+                .iter()
+                .find(|backend| api.as_deref().map_or(backends.len() == 1, |api| api == backend.api.name))
+            else {
+                refuse!(
+                    "name one of this server's APIs: {}",
+                    backends.iter().map(|backend| backend.api.name).collect::<Vec<_>>().join(", ")
+                )
             };
             shell::print(login(backend, port, !no_browser).await?);
         }
@@ -211,7 +223,8 @@ async fn execute(builder: Builder, cli: Cli) -> Result<ExitCode> {
 
 fn configure(server: &Server, name: &str, client: setup::Client) -> Result<()> {
     let command = std::env::current_exe().during("cannot tell where this program is")?;
-    let mut flags: Vec<_> = std::env::args_os().skip(1).map(|word| server.0.redact(word.to_string_lossy().into_owned())).collect();
+    let mut flags: Vec<_> =
+        std::env::args_os().skip(1).map(|word| server.0.redact(word.to_string_lossy().into_owned())).collect();
     let is_client = |word: &String| <setup::Client as clap::ValueEnum>::from_str(word, false).is_ok();
     let subcommand = flags.iter().position(|word| word == "config");
     for at in [flags.iter().rposition(is_client), subcommand].into_iter().flatten() {

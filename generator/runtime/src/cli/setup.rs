@@ -19,7 +19,13 @@ pub enum Client {
 }
 
 /// Where the set-up goes, and its text. Credentials are placeholders.
-pub fn render(client: Client, name: &str, command: &str, flags: &[String], variables: &[String]) -> (&'static str, String) {
+pub fn render(
+    client: Client,
+    name: &str,
+    command: &str,
+    flags: &[String],
+    variables: &[String],
+) -> (&'static str, String) {
     let env: Map<_, _> = variables.iter().map(|variable| (variable.clone(), format!("<{variable}>").into())).collect();
     let entry = json!({"command": command, "args": flags, "env": env});
     let usual = format!("{:#}", json!({"mcpServers": {name: entry}}));
@@ -32,14 +38,22 @@ pub fn render(client: Client, name: &str, command: &str, flags: &[String], varia
         }
         Client::ClaudeCode => {
             let env = variables.iter().flat_map(|variable| ["--env".to_owned(), format!("{variable}=<{variable}>")]);
-            let words = [name.to_owned()].into_iter().chain(env).chain(["--".to_owned(), command.to_owned()]).chain(flags.iter().cloned());
+            let words = [name.to_owned()]
+                .into_iter()
+                .chain(env)
+                .chain(["--".to_owned(), command.to_owned()])
+                .chain(flags.iter().cloned());
             ("Run:", format!("claude mcp add {}", words.map(|word| shell_word(&word)).collect::<Vec<_>>().join(" ")))
         }
         // JSON's strings and arrays of them are TOML's too.
         Client::Codex => {
-            let env: String = env.iter().map(|(variable, placeholder)| format!("\n{variable} = {placeholder}")).collect();
+            let env: String =
+                env.iter().map(|(variable, placeholder)| format!("\n{variable} = {placeholder}")).collect();
             let (command, flags) = (Value::from(command), Value::from(flags));
-            ("Add this to ~/.codex/config.toml:", format!("[mcp_servers.{name}]\ncommand = {command}\nargs = {flags}\n\n[mcp_servers.{name}.env]{env}"))
+            (
+                "Add this to ~/.codex/config.toml:",
+                format!("[mcp_servers.{name}]\ncommand = {command}\nargs = {flags}\n\n[mcp_servers.{name}.env]{env}"),
+            )
         }
     }
 }

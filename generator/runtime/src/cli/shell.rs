@@ -46,7 +46,9 @@ pub fn tools(server: &Server, as_json: bool) {
         return print(json!({"tools": tools.collect::<Vec<_>>()}));
     }
     let width = catalogue.enabled().map(|entry| entry.name.len()).max().unwrap_or(0);
-    let lines = catalogue.enabled().map(|entry| format!("{:width$}  {:5}  {}", entry.name, entry.class.label(), clip(entry.summary(), 90)));
+    let lines = catalogue
+        .enabled()
+        .map(|entry| format!("{:width$}  {:5}  {}", entry.name, entry.class.label(), clip(entry.summary(), 90)));
     print(lines.collect::<Vec<_>>().join("\n"));
     if !catalogue.writes && catalogue.entries.iter().any(|entry| entry.class.writes()) {
         eprintln!("Writes are off, so write tools are not shown. --allow-writes turns them on.");
@@ -62,7 +64,13 @@ pub fn parse_arguments(text: Option<String>) -> Result<Arguments> {
     serde_json::from_str(&text).during("the arguments must be one JSON object, such as '{\"limit\": 5}'")
 }
 
-async fn run(server: &Server, client: Arc<dyn Client>, may_write: bool, name: &str, arguments: Arguments) -> CallToolResult {
+async fn run(
+    server: &Server,
+    client: Arc<dyn Client>,
+    may_write: bool,
+    name: &str,
+    arguments: Arguments,
+) -> CallToolResult {
     server.0.ready_for(name, arguments.get("name")).await;
     let mut caller = Caller::new(client, server.0.timeout);
     caller.may_write = may_write;
@@ -83,7 +91,9 @@ pub async fn call(server: &Server, name: &str, arguments: Arguments) -> ExitCode
 
 /// The spec's reads or, if it names none, the first read that needs no arguments.
 fn smoke_reads(backend: &Backend) -> Vec<Smoke> {
-    let bare = |name: &&str| backend.selected(name) && backend.op(name).is_ok_and(|op| list(&op.schema, "required").is_empty());
+    let bare = |name: &&str| {
+        backend.selected(name) && backend.op(name).is_ok_and(|op| list(&op.schema, "required").is_empty())
+    };
     let first = || backend.operations().filter(|table| !table.class.writes()).map(|table| table.name).find(bare);
     match &backend.rules.smoke[..] {
         [] => Vec::from_iter(first().map(|name| Smoke { label: name.into(), tool: name.into(), ..Smoke::default() })),
@@ -95,10 +105,13 @@ pub async fn smoke(server: &Server) -> Result<ExitCode> {
     let mut outcomes = Vec::new();
     for backend in &server.0.backends {
         for read in smoke_reads(backend) {
-            let result = run(server, Arc::new(Unattended), false, &namespaced(backend.namespace, &read.tool), read.arguments).await;
+            let result =
+                run(server, Arc::new(Unattended), false, &namespaced(backend.namespace, &read.tool), read.arguments)
+                    .await;
             let failed = result.is_error == Some(true);
             let shown = result.content.iter().take(if failed { 2 } else { 1 }).map(text).collect::<Vec<_>>().join(" ");
-            let shown = serde_json::from_str::<Value>(&shown).map_or(shown.replace('\n', " "), |json| crate::text::plain(&json).into_owned());
+            let shown = serde_json::from_str::<Value>(&shown)
+                .map_or(shown.replace('\n', " "), |json| crate::text::plain(&json).into_owned());
             let api = backend.namespace.map(|name| format!("{name}: ")).unwrap_or_default();
             print(format_args!("{}  {api}{}: {}", if failed { "FAILED" } else { "ok" }, read.label, clip(&shown, 400)));
             outcomes.push(failed);

@@ -42,15 +42,32 @@ struct State {
 }
 
 impl Exchange {
-    pub fn new(flow: &Flow, link: &Link, shelf: &Arc<dyn Shelf>, clients: &Arc<Clients>, secrets: &Arc<Secrets>) -> Self {
+    pub fn new(
+        flow: &Flow,
+        link: &Link,
+        shelf: &Arc<dyn Shelf>,
+        clients: &Arc<Clients>,
+        secrets: &Arc<Secrets>,
+    ) -> Self {
         let (clients, secrets) = (clients.clone(), secrets.clone());
-        Self { flow: flow.clone(), link: link.clone(), shelf: shelf.clone(), clients, secrets, state: Default::default() }
+        Self {
+            flow: flow.clone(),
+            link: link.clone(),
+            shelf: shelf.clone(),
+            clients,
+            secrets,
+            state: Default::default(),
+        }
     }
 
     /// A token that is not about to expire, and is none of `refused`.
     pub async fn token(self: &Arc<Self>, refused: &[Secret]) -> Result<Secret> {
         let usable = |state: &State, refused: &[Secret]| {
-            state.token.clone().filter(|(token, until)| SystemTime::now() < *until && !refused.contains(token)).map(|(token, _)| token)
+            state
+                .token
+                .clone()
+                .filter(|(token, until)| SystemTime::now() < *until && !refused.contains(token))
+                .map(|(token, _)| token)
         };
         if let Some(token) = usable(&*self.state.lock().await, refused) {
             return Ok(token);
@@ -76,14 +93,16 @@ impl Exchange {
             }
             Grant::ServiceAccount => {
                 let key = self.link.value("service_account").unwrap_or_default();
-                let (url, assertion) = service_account::assertion(key, self.link.value("token_url"), &self.flow.scopes)?;
+                let (url, assertion) =
+                    service_account::assertion(key, self.link.value("token_url"), &self.flow.scopes)?;
                 let fields = [("grant_type", "urn:ietf:params:oauth:grant-type:jwt-bearer"), ("assertion", &assertion)];
                 self.accepted(self.post(url, FORM, form(&fields), None).await?)?
             }
         };
         let field = if self.flow.grant == Grant::Firebase { "id_token" } else { "access_token" };
         let Some(token) = reply[field].as_str() else { refuse!("the token endpoint's answer has no `{field}`") };
-        let life = Duration::from_secs(plain(&reply["expires_in"]).parse::<f64>().unwrap_or(3600.0).clamp(0.0, 1e8) as u64);
+        let life =
+            Duration::from_secs(plain(&reply["expires_in"]).parse::<f64>().unwrap_or(3600.0).clamp(0.0, 1e8) as u64);
         let token = self.secrets.keep(token);
         state.token = Some((token.clone(), SystemTime::now() + life - (life / 2).min(Duration::from_secs(60))));
         Ok(token)
@@ -96,23 +115,32 @@ impl Exchange {
         let _turn = turn.during("cannot use the state folder or store, where a rotated refresh token is kept")?;
         let sealed = self.shelf.get(ROTATED).await.during("cannot read the rotated refresh token")?;
         let stored = sealed.and_then(|sealed| String::from_utf8(unseal(configured, ROTATED, &sealed)?).ok());
-        let current = state.unsaved.clone().unwrap_or_else(|| self.secrets.keep(stored.as_deref().unwrap_or(configured)));
+        let current =
+            state.unsaved.clone().unwrap_or_else(|| self.secrets.keep(stored.as_deref().unwrap_or(configured)));
         let fields = [("grant_type", "refresh_token"), ("refresh_token", current.expose())];
         let reply = match self.flow.grant {
-            Grant::Firebase => self.accepted(self.post(self.firebase_url("securetoken.googleapis.com/v1/token")?, FORM, form(&fields), None).await?)?,
+            Grant::Firebase => self.accepted(
+                self.post(self.firebase_url("securetoken.googleapis.com/v1/token")?, FORM, form(&fields), None).await?,
+            )?,
             _ => self.post_as_client(&fields).await?,
         };
         let latest = reply["refresh_token"].as_str().map_or(current, |token| self.secrets.keep(token));
         if latest.expose() != stored.as_deref().unwrap_or(configured) {
             let saved = self.shelf.put(ROTATED, seal(configured, ROTATED, latest.expose().into()), Keep::Durably).await;
-            state.unsaved = saved.inspect_err(|error| eprintln!("warning: the rotated refresh token is only in memory: {error}")).err().map(|_| latest);
+            state.unsaved = saved
+                .inspect_err(|error| eprintln!("warning: the rotated refresh token is only in memory: {error}"))
+                .err()
+                .map(|_| latest);
         }
         Ok(reply)
     }
 
     /// Firebase's emulator takes the real host as the first segment of the path.
     pub fn firebase_url(&self, real: &str) -> Result<Url> {
-        let url = match (self.link.value("token_url").filter(|_| real.ends_with("/token")), self.link.value("auth_emulator_host")) {
+        let url = match (
+            self.link.value("token_url").filter(|_| real.ends_with("/token")),
+            self.link.value("auth_emulator_host"),
+        ) {
             (Some(url), _) => url.to_owned(),
             (None, Some(host)) => format!("http://{host}/{real}"),
             (None, None) => format!("https://{real}"),
@@ -136,7 +164,9 @@ impl Exchange {
     pub async fn post_as_client(&self, grant: &[(&str, &str)]) -> Result<Value> {
         let url = self.endpoint("token_url", self.flow.token_url.as_deref())?;
         let [id, secret] = ["client_id", "client_secret"].map(|key| self.link.value(key).unwrap_or_default());
-        let mut answer = self.post(url.clone(), FORM, form(&[grant, &[("client_id", id), ("client_secret", secret)]].concat()), None).await?;
+        let mut answer = self
+            .post(url.clone(), FORM, form(&[grant, &[("client_id", id), ("client_secret", secret)]].concat()), None)
+            .await?;
         if !secret.is_empty() && (answer.0 == 401 || answer.1["error"] == "invalid_client") {
             let basic = self.secrets.keep(&BASE64_STANDARD.encode(format!("{}:{}", encode(id), encode(secret))));
             answer = self.post(url, FORM, form(grant), Some(basic)).await?;
@@ -146,7 +176,8 @@ impl Exchange {
 
     pub async fn post(&self, url: Url, media_type: &str, body: String, basic: Option<Secret>) -> Result<(u16, Value)> {
         let what = format!("cannot reach the token endpoint at {}", url.origin().ascii_serialization());
-        let mut request = self.clients.for_url(&url)?.post(url).header(CONTENT_TYPE, media_type).header(ACCEPT, "application/json");
+        let mut request =
+            self.clients.for_url(&url)?.post(url).header(CONTENT_TYPE, media_type).header(ACCEPT, "application/json");
         if let Some(basic) = basic {
             request = request.header(AUTHORIZATION, format!("Basic {}", basic.expose()));
         }
@@ -174,5 +205,7 @@ impl Exchange {
 }
 
 fn form(fields: &[(&str, &str)]) -> String {
-    url::form_urlencoded::Serializer::new(String::new()).extend_pairs(fields.iter().filter(|(_, value)| !value.is_empty())).finish()
+    url::form_urlencoded::Serializer::new(String::new())
+        .extend_pairs(fields.iter().filter(|(_, value)| !value.is_empty()))
+        .finish()
 }

@@ -21,9 +21,13 @@ pub async fn login(backend: &Backend, port: u16, open_browser: bool) -> Result<S
     let name = |key: &str| backend.rules.usual_name(backend.api.name, key);
     let mut flows = backend.rules.schemes.iter().flat_map(|scheme| &scheme.flows);
     let Some(flow) = flows.find(|flow| flow.grant == Grant::Firebase || flow.authorize_url.is_some()) else {
-        refuse!("this API has no sign-in to run: set {}", backend.rules.sign_in().into_iter().map(name).collect::<Vec<_>>().join(" and "))
+        refuse!(
+            "this API has no sign-in to run: set {}",
+            backend.rules.sign_in().into_iter().map(name).collect::<Vec<_>>().join(" and ")
+        )
     };
-    let needed: &[_] = if flow.grant == Grant::Firebase { &["email", "password", "web_api_key"] } else { &["client_id"] };
+    let needed: &[_] =
+        if flow.grant == Grant::Firebase { &["email", "password", "web_api_key"] } else { &["client_id"] };
     let unset: Vec<_> = needed.iter().filter(|key| backend.link.value(key).is_none()).map(|key| name(key)).collect();
     if !unset.is_empty() {
         let withheld = backend.link.withheld.as_deref().unwrap_or_default();
@@ -51,7 +55,8 @@ type Gained = (&'static str, String);
 
 impl<'a> SignIn<'a> {
     pub fn new(backend: &'a Backend, flow: &'a Flow) -> Self {
-        let exchange = Exchange::new(flow, &backend.link, &backend.journal.shelf, &backend.clients, &backend.credentials.secrets);
+        let exchange =
+            Exchange::new(flow, &backend.link, &backend.journal.shelf, &backend.clients, &backend.credentials.secrets);
         Self { backend, flow, exchange }
     }
 
@@ -76,14 +81,23 @@ impl<'a> SignIn<'a> {
             ("code_challenge", &challenge),
             ("code_challenge_method", "S256"),
         ];
-        page.query_pairs_mut().extend_pairs(query.iter().filter(|(_, value)| !value.is_empty())).extend_pairs(&flow.parameters);
+        page.query_pairs_mut()
+            .extend_pairs(query.iter().filter(|(_, value)| !value.is_empty()))
+            .extend_pairs(&flow.parameters);
         Ok(page)
     }
 
     /// Redeems the code in the query that the browser came back with.
     pub async fn with_code(&self, query: &HashMap<String, String>, redirect: &str, verifier: &str) -> Result<Gained> {
-        let Some(code) = query.get("code") else { refuse!("the sign-in was refused: {:?}", query.get("error").map_or("", String::as_str)) };
-        let grant = [("grant_type", "authorization_code"), ("code", code), ("redirect_uri", redirect), ("code_verifier", verifier)];
+        let Some(code) = query.get("code") else {
+            refuse!("the sign-in was refused: {:?}", query.get("error").map_or("", String::as_str))
+        };
+        let grant = [
+            ("grant_type", "authorization_code"),
+            ("code", code),
+            ("redirect_uri", redirect),
+            ("code_verifier", verifier),
+        ];
         gained(&self.exchange.post_as_client(&grant).await?)
     }
 }
@@ -125,8 +139,15 @@ async fn visit(mut stream: TcpStream, state: String) -> Option<HashMap<String, S
     let query = first.split(' ').nth(1)?.split_once('?').unwrap_or_default().1;
     let query: HashMap<_, _> = url::form_urlencoded::parse(query.as_bytes()).into_owned().collect();
     let ours = query.get("state") == Some(&state);
-    let (status, text) = if ours { ("200 OK", "You can close this page.") } else { ("400 Bad Request", "This is not the sign-in that was started.") };
-    let reply = format!("HTTP/1.1 {status}\r\nContent-Type: text/plain\r\nContent-Length: {}\r\nConnection: close\r\n\r\n{text}", text.len());
+    let (status, text) = if ours {
+        ("200 OK", "You can close this page.")
+    } else {
+        ("400 Bad Request", "This is not the sign-in that was started.")
+    };
+    let reply = format!(
+        "HTTP/1.1 {status}\r\nContent-Type: text/plain\r\nContent-Length: {}\r\nConnection: close\r\n\r\n{text}",
+        text.len()
+    );
     let _ = stream.write_all(reply.as_bytes()).await;
     ours.then_some(query)
 }

@@ -54,18 +54,28 @@ pub struct Chosen<'a>(Vec<(&'a Scheme, Source<'a>)>, &'a Secrets);
 impl Credentials {
     pub fn new(api: &str, rules: &ApiRules, link: &Link, shelf: &Arc<dyn Shelf>, clients: &Arc<Clients>) -> Self {
         let secrets = Arc::new(Secrets::default());
-        let hidden = rules.variables.iter().filter(|(key, variable)| variable.secret && !matches!(key.as_str(), "client_id" | "email"));
+        let hidden = rules
+            .variables
+            .iter()
+            .filter(|(key, variable)| variable.secret && !matches!(key.as_str(), "client_id" | "email"));
         for value in hidden.filter_map(|(key, _)| link.value(key)) {
             secrets.keep(value);
             if rules.schemes.iter().any(|scheme| scheme.place == Place::Basic) {
-                secrets.keep(value.split_once(':').map_or(value, |(user, password)| if password.is_empty() { user } else { password }));
+                secrets.keep(
+                    value
+                        .split_once(':')
+                        .map_or(value, |(user, password)| if password.is_empty() { user } else { password }),
+                );
             }
         }
         for (name, value) in &link.user_headers {
             let value = String::from_utf8_lossy(value.as_bytes());
             let says_secret = |word: String| matches!(&*word, "key" | "token" | "auth" | "session" | "signature");
             if name == COOKIE {
-                value.split(';').filter_map(|cookie| cookie.split_once('=')).for_each(|(_, value)| drop(secrets.keep(value.trim())));
+                value
+                    .split(';')
+                    .filter_map(|cookie| cookie.split_once('='))
+                    .for_each(|(_, value)| drop(secrets.keep(value.trim())));
             } else if sounds_secret(name.as_str()) || words(name.as_str()).any(says_secret) {
                 secrets.keep(value.split_once(' ').map_or(&value, |(_, after_scheme)| after_scheme));
             }
@@ -106,10 +116,21 @@ impl Credentials {
                 let mut token = self.token.as_ref().filter(|_| shared);
                 let sources = set.iter().map(|name| {
                     let held = self.held(name)?;
-                    let header = if matches!(held.scheme.place, Place::Bearer | Place::Basic) { "authorization" } else { &held.scheme.key };
-                    let by_flag = self.user_headers.iter().any(|name| name.eq_ignore_ascii_case(header)).then_some(Source::UserHeader);
+                    let header = if matches!(held.scheme.place, Place::Bearer | Place::Basic) {
+                        "authorization"
+                    } else {
+                        &held.scheme.key
+                    };
+                    let by_flag = self
+                        .user_headers
+                        .iter()
+                        .any(|name| name.eq_ignore_ascii_case(header))
+                        .then_some(Source::UserHeader);
                     let exchanged = held.exchange.as_ref().filter(|_| flows).map(Source::Exchanged);
-                    let source = by_flag.or(held.own.as_ref().map(Source::Fixed)).or(exchanged).or_else(|| token.take().map(Source::Fixed));
+                    let source = by_flag
+                        .or(held.own.as_ref().map(Source::Fixed))
+                        .or(exchanged)
+                        .or_else(|| token.take().map(Source::Fixed));
                     Some((&held.scheme, source?))
                 });
                 sources.collect::<Option<Vec<_>>>()
@@ -122,7 +143,11 @@ impl Credentials {
             }
         }
         let optional = security.is_empty() || security.iter().any(Vec::is_empty);
-        if optional { Ok(Chosen(Vec::new(), &self.secrets)) } else { Err(format!("Nothing was sent. {}", self.missing(security)).into()) }
+        if optional {
+            Ok(Chosen(Vec::new(), &self.secrets))
+        } else {
+            Err(format!("Nothing was sent. {}", self.missing(security)).into())
+        }
     }
 
     /// Says which variables would satisfy `security`.
@@ -188,7 +213,10 @@ fn place(scheme: &Scheme, secret: &str, request: &mut Request, secrets: &Secrets
         }
         Place::Cookie => {
             let others = request.headers.get(COOKIE).and_then(|value| value.to_str().ok());
-            ("Cookie", format!("{}={secret}{}", scheme.key, others.map(|others| format!("; {others}")).unwrap_or_default()))
+            (
+                "Cookie",
+                format!("{}={secret}{}", scheme.key, others.map(|others| format!("; {others}")).unwrap_or_default()),
+            )
         }
     };
     let (name, mut value) = header(name, &value).during("the credential cannot be sent")?;

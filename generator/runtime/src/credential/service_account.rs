@@ -11,7 +11,11 @@ use crate::settings::link::parse_url;
 
 /// The token endpoint and a JWT for it. `key` is the key file's path, or its text.
 pub fn assertion(key: &str, endpoint: Option<&str>, scopes: &[String]) -> Result<(Url, String)> {
-    let text = if key.starts_with('{') { key.into() } else { std::fs::read(key).during("cannot read the service account's key file")? };
+    let text = if key.starts_with('{') {
+        key.into()
+    } else {
+        std::fs::read(key).during("cannot read the service account's key file")?
+    };
     let file: Value = serde_json::from_slice(&text).unwrap_or_default();
     let (Some(email), Some(pem)) = (file["client_email"].as_str(), file["private_key"].as_str()) else {
         refuse!("the service account's key must be JSON with `client_email` and `private_key`")
@@ -21,11 +25,15 @@ pub fn assertion(key: &str, endpoint: Option<&str>, scopes: &[String]) -> Result
         Ok(der) => RsaKeyPair::from_pkcs8(der.secret_der()).ok(),
         Err(_) => None,
     };
-    let Some(pair) = pair else { refuse!("the service account's `private_key` is not an RSA key of 2048 to 4096 bits, in PEM") };
+    let Some(pair) = pair else {
+        refuse!("the service account's `private_key` is not an RSA key of 2048 to 4096 bits, in PEM")
+    };
     let endpoint = endpoint.or(file["token_uri"].as_str()).unwrap_or("https://oauth2.googleapis.com/token");
     let now = jiff::Timestamp::now().as_second();
     let claims = json!({"iss": email, "scope": scopes.join(" "), "aud": endpoint, "iat": now, "exp": now + 3600});
-    let signed = [json!({"alg": "RS256", "typ": "JWT"}), claims].map(|part| BASE64_URL_SAFE_NO_PAD.encode(part.to_string())).join(".");
+    let signed = [json!({"alg": "RS256", "typ": "JWT"}), claims]
+        .map(|part| BASE64_URL_SAFE_NO_PAD.encode(part.to_string()))
+        .join(".");
     let mut signature = vec![0; pair.public().modulus_len()];
     let done = pair.sign(&RSA_PKCS1_SHA256, &ring::rand::SystemRandom::new(), signed.as_bytes(), &mut signature);
     done.map_err(|_| "the service account's key cannot sign")?;

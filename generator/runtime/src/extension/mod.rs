@@ -9,7 +9,9 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::task::Poll;
 
-use rmcp::model::{self, CallToolResult, GetPromptResult, JsonObject, PromptMessage, ReadResourceResult, ResourceContents, Role};
+use rmcp::model::{
+    self, CallToolResult, GetPromptResult, JsonObject, PromptMessage, ReadResourceResult, ResourceContents, Role,
+};
 use rmcp::schemars::JsonSchema;
 use rmcp::schemars::generate::SchemaSettings;
 use serde::Serialize;
@@ -63,7 +65,9 @@ impl Context {
     /// may make one. A reply with an error status is an `Err`.
     pub async fn call(&self, tool: &str, arguments: Value) -> Result<Value> {
         let catalogue = self.server.0.catalogue();
-        let (Source::Api(at, table), Value::Object(arguments)) = (&self.server.0.enabled(&catalogue, tool)?.source, arguments) else {
+        let (Source::Api(at, table), Value::Object(arguments)) =
+            (&self.server.0.enabled(&catalogue, tool)?.source, arguments)
+        else {
             refuse!("`Context::call` takes one of an API's tools, and an object of arguments")
         };
         let reply = self.server.0.call_api(&self.caller, *at, table, arguments, None).await?;
@@ -100,7 +104,12 @@ pub struct Tool {
 
 impl Tool {
     /// A tool with typed arguments, or `()` for none. A result that is a string is shown as it is, and anything else as JSON.
-    pub fn new<A, R, F>(name: &str, class: Class, description: &str, run: impl Fn(A, Context) -> F + Send + Sync + 'static) -> Self
+    pub fn new<A, R, F>(
+        name: &str,
+        class: Class,
+        description: &str,
+        run: impl Fn(A, Context) -> F + Send + Sync + 'static,
+    ) -> Self
     where
         A: DeserializeOwned + JsonSchema,
         R: Serialize,
@@ -124,7 +133,13 @@ impl Tool {
     }
 
     /// A tool with a JSON Schema of your own, which is listed as it is, and whose result may hold any content.
-    pub fn raw<F>(name: &str, class: Class, description: &str, schema: Value, run: impl Fn(JsonObject, Context) -> F + Send + Sync + 'static) -> Self
+    pub fn raw<F>(
+        name: &str,
+        class: Class,
+        description: &str,
+        schema: Value,
+        run: impl Fn(JsonObject, Context) -> F + Send + Sync + 'static,
+    ) -> Self
     where
         F: Future<Output = Result<CallToolResult>> + Send + 'static,
     {
@@ -139,7 +154,10 @@ impl Tool {
 
     /// Lists the view of its schema that every client accepts.
     pub(crate) fn portable(self) -> Self {
-        Self { listed: serde_json::from_str(&listed(&self.schema, &Table::default(), false)).unwrap_or_default(), ..self }
+        Self {
+            listed: serde_json::from_str(&listed(&self.schema, &Table::default(), false)).unwrap_or_default(),
+            ..self
+        }
     }
 
     /// A tool with a `jq` argument of its own keeps it.
@@ -157,11 +175,18 @@ pub struct Prompt {
 
 impl Prompt {
     /// A prompt of one message. Each of `arguments` is a name and a description, and is required.
-    pub fn new<F>(name: &str, description: &str, arguments: &[(&str, &str)], run: impl Fn(BTreeMap<String, String>, Context) -> F + Send + Sync + 'static) -> Self
+    pub fn new<F>(
+        name: &str,
+        description: &str,
+        arguments: &[(&str, &str)],
+        run: impl Fn(BTreeMap<String, String>, Context) -> F + Send + Sync + 'static,
+    ) -> Self
     where
         F: Future<Output = Result<String>> + Send + 'static,
     {
-        let arguments = arguments.iter().map(|(name, about)| model::PromptArgument::new(*name).with_description(*about).with_required(true));
+        let arguments = arguments
+            .iter()
+            .map(|(name, about)| model::PromptArgument::new(*name).with_description(*about).with_required(true));
         Self::raw(model::Prompt::new(name, Some(description), Some(arguments.collect())), move |arguments, context| {
             let text = run(arguments, context);
             async { Ok(GetPromptResult::new(vec![PromptMessage::new_text(Role::User, text.await?)])) }
@@ -169,7 +194,10 @@ impl Prompt {
     }
 
     /// A prompt of any messages.
-    pub fn raw<F>(listed: model::Prompt, run: impl Fn(BTreeMap<String, String>, Context) -> F + Send + Sync + 'static) -> Self
+    pub fn raw<F>(
+        listed: model::Prompt,
+        run: impl Fn(BTreeMap<String, String>, Context) -> F + Send + Sync + 'static,
+    ) -> Self
     where
         F: Future<Output = Result<GetPromptResult>> + Send + 'static,
     {
@@ -184,7 +212,8 @@ impl Prompt {
     }
 
     pub(crate) fn from_spec(name: &str, rules: &crate::rules::Prompt) -> Self {
-        let arguments: Vec<_> = rules.arguments.iter().map(|(name, argument)| (name.as_str(), argument.description.as_str())).collect();
+        let arguments: Vec<_> =
+            rules.arguments.iter().map(|(name, argument)| (name.as_str(), argument.description.as_str())).collect();
         let spec = rules.clone();
         let mut prompt = Self::new(name, &rules.description, &arguments, move |given, _| {
             // A form sends an empty string for a field that was left blank.
@@ -234,7 +263,10 @@ impl Resource {
     }
 
     /// The resources whose URIs fit a template. `run` is given the URI that is read.
-    pub fn template<F>(listed: model::ResourceTemplate, run: impl Fn(String, Context) -> F + Send + Sync + 'static) -> Self
+    pub fn template<F>(
+        listed: model::ResourceTemplate,
+        run: impl Fn(String, Context) -> F + Send + Sync + 'static,
+    ) -> Self
     where
         F: Future<Output = Result<ReadResourceResult>> + Send + 'static,
     {

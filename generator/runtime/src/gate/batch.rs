@@ -13,9 +13,13 @@ pub fn check(backend: &Backend, rules: &Batch, arguments: &Arguments) -> Result<
     let Some(items) = arguments.get("body").and_then(|body| body.pointer(&rules.items)?.as_array()) else {
         refuse!("Nothing was sent. The batch needs a list of requests at `{}` in `body`.", rules.items)
     };
-        let operations: Vec<_> = backend.operations().filter(|other| backend.op(other.name).is_ok_and(|op| op.rules.compose.is_none())).collect();
+    let operations: Vec<_> = backend
+        .operations()
+        .filter(|other| backend.op(other.name).is_ok_and(|op| op.rules.compose.is_none()))
+        .collect();
     for item in items {
-        let [method, path] = [&rules.method, &rules.path].map(|at| item.pointer(at).and_then(Value::as_str).unwrap_or_default());
+        let [method, path] =
+            [&rules.method, &rules.path].map(|at| item.pointer(at).and_then(Value::as_str).unwrap_or_default());
         let decoded = percent_encoding::percent_decode_str(path).decode_utf8_lossy();
         // Anything that a router might read another way is no path that we can vouch for.
         let plain = !decoded.contains(['?', '#', '\\', ';', '%'])
@@ -25,10 +29,17 @@ pub fn check(backend: &Backend, rules: &Batch, arguments: &Arguments) -> Result<
         let found = plain.then(|| route::find(operations.iter().copied(), method, &decoded)).flatten();
         let request = clip(&format!("{method} {path}"), 200).into_owned();
         match found {
-            None => refuse!("Nothing was sent. `{request}` in the batch is no tool's route. Give the bare path, without a query."),
-            Some(other) if backend.op(other.name)?.rules.batch.is_some() => refuse!("Nothing was sent. A batch may not hold a batch."),
+            None => refuse!(
+                "Nothing was sent. `{request}` in the batch is no tool's route. Give the bare path, without a query."
+            ),
+            Some(other) if backend.op(other.name)?.rules.batch.is_some() => {
+                refuse!("Nothing was sent. A batch may not hold a batch.")
+            }
             Some(other) if !backend.selected(other.name) => {
-                refuse!("Nothing was sent. `{request}` in the batch is the tool `{}`, which is not enabled.", other.name)
+                refuse!(
+                    "Nothing was sent. `{request}` in the batch is the tool `{}`, which is not enabled.",
+                    other.name
+                )
             }
             Some(other) if backend.op(other.name)?.rules.always_confirm && !backend.policy.confirm => {
                 refuse!("Nothing was sent. `{request}` must be confirmed: call `{}` on its own.", other.name)

@@ -62,7 +62,9 @@ impl Journal {
             }
             self.shelf.append(LOG, line(id, "intent", intent)).await
         };
-        stored.await.during(format_args!("Nothing was sent. The audit log and backup cannot be written in {}", self.shelf))?;
+        stored
+            .await
+            .during(format_args!("Nothing was sent. The audit log and backup cannot be written in {}", self.shelf))?;
         Ok(Entry { shelf: self.shelf.clone(), id: Some(id.to_owned()) })
     }
 
@@ -101,7 +103,11 @@ fn newest(lines: &[Vec<u8>], limit: usize, only: Option<&str>) -> Vec<Map<String
             _ if only.is_some_and(|only| only != id) => {}
             _ => {
                 let outcome = outcomes.remove(&id).unwrap_or_else(|| json!({"outcome": Outcome::Unknown}));
-                entry.extend(["outcome", "status"].into_iter().filter_map(|key| Some((key.to_owned(), outcome.get(key)?.clone()))));
+                entry.extend(
+                    ["outcome", "status"]
+                        .into_iter()
+                        .filter_map(|key| Some((key.to_owned(), outcome.get(key)?.clone()))),
+                );
                 changes.push(entry);
             }
         }

@@ -114,7 +114,10 @@ pub async fn pass(backend: &Backend, caller: &Caller, mut order: Order<'_>) -> R
         send(backend, caller, Passed { request, chosen: &chosen, writes }).await.map_err(|failure| failure.error)?
     };
     if reply.output.failed {
-        reply.output.notes.extend(order.ops().filter_map(|op| op.rules.errors.get(reply.status.as_str()).cloned()).take(1));
+        reply
+            .output
+            .notes
+            .extend(order.ops().filter_map(|op| op.rules.errors.get(reply.status.as_str()).cloned()).take(1));
         if chosen.is_empty() && !security.is_empty() && matches!(reply.status.as_u16(), 401 | 403 | 404) {
             reply.output.notes.push(backend.credentials.missing(security));
         } else if let (Some(page), 401) = (&backend.link.page, reply.status.as_u16()) {
@@ -139,9 +142,13 @@ async fn write(backend: &Backend, caller: &Caller, order: &Order<'_>, passed: Pa
     if confirm {
         let restoring = order.restores.map(|(id, _)| format!("This restores change {id}."));
         let warnings = order.ops().map(|op| op.rules.warning.clone()).filter(|warning| !warning.is_empty()).take(1);
-        question.ask(caller, &restoring.into_iter().chain(warnings).chain([plan.promise()]).collect::<Vec<_>>().join("\n")).await?;
+        question
+            .ask(caller, &restoring.into_iter().chain(warnings).chain([plan.promise()]).collect::<Vec<_>>().join("\n"))
+            .await?;
     }
-    let turn = timeout_at(caller.deadline(), backend.turns.take(passed.request.url.path(), order.op.rules.undo.is_some())).await;
+    let turn =
+        timeout_at(caller.deadline(), backend.turns.take(passed.request.url.path(), order.op.rules.undo.is_some()))
+            .await;
     let _turn = turn.map_err(|_| "Nothing was sent. Another write to this item is still under way.")?;
     if let Some((_, Some(record))) = order.restores {
         restore::require_unchanged(backend, caller, record).await?;
@@ -172,11 +179,15 @@ async fn write(backend: &Backend, caller: &Caller, order: &Order<'_>, passed: Pa
     };
     let mut notes = Vec::from_iter(entry.finish(outcome, sent.as_ref().ok().map(|reply| reply.status.as_u16())).await);
     if outcome == Outcome::Unknown {
-        notes.push(format!("Whether the write happened is unknown (change {id}). Read the resource before you try again."));
+        notes.push(format!(
+            "Whether the write happened is unknown (change {id}). Read the resource before you try again."
+        ));
     }
     let mut reply = match sent {
         Ok(reply) => reply,
-        Err(Failure { error, left }) => refuse!("{}{error} {}", if left { "" } else { "Nothing was sent. " }, notes.join(" ")),
+        Err(Failure { error, left }) => {
+            refuse!("{}{error} {}", if left { "" } else { "Nothing was sent. " }, notes.join(" "))
+        }
     };
     if outcome == Outcome::Succeeded {
         notes.push(match plan.settle(caller, &id, &reply).await {

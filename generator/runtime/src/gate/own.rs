@@ -13,7 +13,13 @@ use crate::settings::Policy;
 use crate::storage;
 use crate::table::Class;
 
-pub async fn run(name: &str, tool: &Tool, policy: Policy, arguments: Arguments, mut context: Context) -> Result<CallToolResult> {
+pub async fn run(
+    name: &str,
+    tool: &Tool,
+    policy: Policy,
+    arguments: Arguments,
+    mut context: Context,
+) -> Result<CallToolResult> {
     context.caller.may_write = tool.class.writes();
     if !tool.class.writes() {
         return (tool.run)(arguments, context).await;
@@ -24,7 +30,13 @@ pub async fn run(name: &str, tool: &Tool, policy: Policy, arguments: Arguments, 
     let shown = server.redact(format!("{shown:#}"));
     if policy.confirm {
         let destructive = tool.class == Class::Destructive;
-        let question = Question { subject: format!("`{name}`"), title: tool.owner.as_ref().unwrap_or(&server.title), destructive, always: false, request: shown.clone() };
+        let question = Question {
+            subject: format!("`{name}`"),
+            title: tool.owner.as_ref().unwrap_or(&server.title),
+            destructive,
+            always: false,
+            request: shown.clone(),
+        };
         question.ask(&context.caller, "There is no undo for this tool as a whole.").await?;
     }
     let intent = json!({"tool": name, "body": recorded(&shown), "confirmed": policy.confirm});

@@ -31,7 +31,9 @@ pub fn show(backend: &Backend, order: &Order<'_>) -> Result<Shown> {
     mask(&mut arguments, &declared);
     // A path names what is written to, so it is shown whatever its parameters are called.
     for param in op.table.params.iter().filter(|param| param.location == crate::table::Location::Path) {
-        if let Some(value) = order.arguments.get(param.argument).filter(|_| !declared.iter().any(|name| name == param.argument)) {
+        if let Some(value) =
+            order.arguments.get(param.argument).filter(|_| !declared.iter().any(|name| name == param.argument))
+        {
             arguments[param.argument] = value.clone();
         }
     }
@@ -42,7 +44,9 @@ pub fn show(backend: &Backend, order: &Order<'_>) -> Result<Shown> {
             body.to_string()
         }),
         // Brackets are left readable. They mean the same either way.
-        Some(Encoding::Form) => request.body.map(|bytes| String::from_utf8_lossy(&bytes).replace("%5B", "[").replace("%5D", "]")),
+        Some(Encoding::Form) => {
+            request.body.map(|bytes| String::from_utf8_lossy(&bytes).replace("%5B", "[").replace("%5D", "]"))
+        }
         _ => request.body.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()),
     };
     let telling = request.headers.iter().filter(|(name, _)| !matches!(name.as_str(), "accept" | "user-agent"));
@@ -129,7 +133,9 @@ impl Question<'_> {
 
 /// Escapes what could repaint a terminal or reorder the text.
 fn visible(text: &str) -> String {
-    let hides = |c: char| (c.is_control() && c != '\n' && c != '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let hides = |c: char| {
+        (c.is_control() && c != '\n' && c != '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
     let mut out = String::with_capacity(text.len());
     text.chars().for_each(|c| if hides(c) { out.extend(c.escape_default()) } else { out.push(c) });
     out

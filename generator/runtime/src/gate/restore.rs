@@ -71,18 +71,30 @@ pub async fn restore(backend: &Backend, caller: &Caller, id: &str, overwrite: bo
         refuse!("Nothing was sent. Change {id} was stored by a newer version of this server.");
     }
     if backend.rules.scoped && record.base_path != backend.link.base_path {
-        refuse!("Nothing was sent. Change {id} was made under another basePath (`{}`). Restore it from that project.", record.base_path);
+        refuse!(
+            "Nothing was sent. Change {id} was made under another basePath (`{}`). Restore it from that project.",
+            record.base_path
+        );
     }
-    let Some(mut step) = record.restore.clone() else { refuse!("Nothing was sent. Change {id} has no undo: {}.", record.no_undo) };
-    if !backend.selected(&step.tool) && !backend.selected(change["tool"].as_str().filter(|_| is_hidden(backend, &step.tool)).unwrap_or_default()) {
+    let Some(mut step) = record.restore.clone() else {
+        refuse!("Nothing was sent. Change {id} has no undo: {}.", record.no_undo)
+    };
+    if !backend.selected(&step.tool)
+        && !backend.selected(change["tool"].as_str().filter(|_| is_hidden(backend, &step.tool)).unwrap_or_default())
+    {
         refuse!("Nothing was sent. Restoring change {id} takes `{}`, which is not enabled.", step.tool);
     }
     let item = item.and_then(|item| serde_json::from_str::<Value>(&item).ok());
     if let Some(omitted) = &record.whole_but {
-        let Some(item) = item.clone() else { refuse!("Nothing was sent. The backup of change {id} is missing or damaged.") };
+        let Some(item) = item.clone() else {
+            refuse!("Nothing was sent. The backup of change {id} is missing or damaged.")
+        };
         step.arguments.insert("body".into(), without(item, omitted));
     }
-    let mut order = Order { restores: Some((id, (!overwrite).then_some(&record))), ..Order::new(backend.op(&step.tool)?, step.arguments) };
+    let mut order = Order {
+        restores: Some((id, (!overwrite).then_some(&record))),
+        ..Order::new(backend.op(&step.tool)?, step.arguments)
+    };
     if !overwrite {
         let etag = require_unchanged(backend, caller, &record).await?;
         // A `POST` elsewhere is an action, and the item's tag says nothing about its address.
@@ -97,11 +109,15 @@ pub async fn restore(backend: &Backend, caller: &Caller, id: &str, overwrite: bo
             Some(omitted) => !omitted.contains(name),
             None => !record.volatile.contains(name) && !is_bookkeeping(name),
         };
-        reply.output.notes.push(match now.map(|now| names(Fingerprint::of(item).differences(&now).into_iter().filter(in_scope))) {
-            Some(different) if different.is_empty() => format!("Change {id} is restored."),
-            Some(different) => format!("Change {id} is not wholly restored. The API still shows other values for: {different}."),
-            None => format!("The item could not be read again, to see that change {id} is restored."),
-        });
+        reply.output.notes.push(
+            match now.map(|now| names(Fingerprint::of(item).differences(&now).into_iter().filter(in_scope))) {
+                Some(different) if different.is_empty() => format!("Change {id} is restored."),
+                Some(different) => {
+                    format!("Change {id} is not wholly restored. The API still shows other values for: {different}.")
+                }
+                None => format!("The item could not be read again, to see that change {id} is restored."),
+            },
+        );
     }
     Ok(Some(reply))
 }

@@ -27,7 +27,11 @@ pub struct Step {
 }
 
 pub enum Snapshot {
-    Found { bytes: Vec<u8>, json: Option<Value>, etag: Option<String> },
+    Found {
+        bytes: Vec<u8>,
+        json: Option<Value>,
+        etag: Option<String>,
+    },
     /// A 404 or a 410, which may as well mean "no access".
     Missing,
     Forbidden(u16),
@@ -36,12 +40,15 @@ pub enum Snapshot {
 impl Snapshot {
     /// Reads the item whole and raw: no preset, default or filter applies.
     pub async fn take(backend: &Backend, caller: &Caller, read: &Step) -> Result<Self> {
-        let order = Order { headers: read.headers.clone(), ..Order::new(backend.op(&read.tool)?, read.arguments.clone()) };
+        let order =
+            Order { headers: read.headers.clone(), ..Order::new(backend.op(&read.tool)?, read.arguments.clone()) };
         let reply = Box::pin(pass(backend, caller, order)).await?;
         match reply.status.as_u16() {
             404 | 410 => Ok(Self::Missing),
             status @ (401 | 403) => Ok(Self::Forbidden(status)),
-            202 | 206 | 304 => Err(format!("`{}` answered HTTP {}, which is not the whole item", read.tool, reply.status).into()),
+            202 | 206 | 304 => {
+                Err(format!("`{}` answered HTTP {}, which is not the whole item", read.tool, reply.status).into())
+            }
             _ if reply.output.failed => Err(format!("`{}` failed: {}", read.tool, reply.complaint()).into()),
             _ => {
                 let etag = reply.etag();
@@ -80,7 +87,11 @@ impl Fingerprint {
             sha256(sorted.to_string().as_bytes())[..32].to_owned()
         };
         Self(match value {
-            Value::Object(fields) => fields.iter().filter(|(_, field)| !field.is_null()).map(|(name, field)| (name.clone(), digest(field))).collect(),
+            Value::Object(fields) => fields
+                .iter()
+                .filter(|(_, field)| !field.is_null())
+                .map(|(name, field)| (name.clone(), digest(field)))
+                .collect(),
             other => [(WHOLE.into(), digest(other))].into(),
         })
     }
@@ -102,14 +113,20 @@ pub fn is_masked(value: &Value) -> bool {
             let word = text.trim_matches(['[', ']', '<', '>', '(', ')', '_', '*']).to_lowercase();
             let one_word = !text.contains(char::is_whitespace);
             text.contains(crate::secret::REDACTED)
-                || (matches!(word.as_str(), "redacted" | "masked") || (matches!(word.as_str(), "filtered" | "hidden") && word.len() < text.len()))
+                || (matches!(word.as_str(), "redacted" | "masked")
+                    || (matches!(word.as_str(), "filtered" | "hidden") && word.len() < text.len()))
                 || (one_word && ["***", "•••", "●●●", "xxxxxx", "XXXX"].iter().any(|run| text.contains(run)))
                 || text.starts_with("****")
- || (one_word && text.len() < 24 && text.contains(|c: char| c.is_ascii_alphanumeric()) && ["-...", "_...", "-…", "_…"].iter().any(|run| text.contains(run)))
+                || (one_word
+                    && text.len() < 24
+                    && text.contains(|c: char| c.is_ascii_alphanumeric())
+                    && ["-...", "_...", "-…", "_…"].iter().any(|run| text.contains(run)))
         }
         Value::Array(items) => items.iter().any(is_masked),
         Value::Object(members) => members.iter().any(|(name, member)| {
-            let is_cut = |text: &str| (1..=4).contains(&text.len()) || ["..", "…", "*", "•", "xxx"].iter().any(|mark| text.contains(mark));
+            let is_cut = |text: &str| {
+                (1..=4).contains(&text.len()) || ["..", "…", "*", "•", "xxx"].iter().any(|mark| text.contains(mark))
+            };
             is_masked(member) || (sounds_secret(name) && member.as_str().is_some_and(is_cut))
         }),
         _ => false,
@@ -123,7 +140,8 @@ pub fn shows(seen: &Value, written: &Value) -> bool {
         (Value::Object(_), Value::Object(fields)) => fields.iter().all(|(name, field)| shows(&seen[name], field)),
         (Value::Array(seen), Value::Array(items)) => {
             let in_order = || seen.iter().zip(items).all(|(seen, item)| shows(seen, item));
-            seen.len() == items.len() && (in_order() || items.iter().all(|item| seen.iter().any(|seen| shows(seen, item))))
+            seen.len() == items.len()
+                && (in_order() || items.iter().all(|item| seen.iter().any(|seen| shows(seen, item))))
         }
         _ if is_empty(written) => is_empty(seen),
         _ => {
@@ -135,7 +153,10 @@ pub fn shows(seen: &Value, written: &Value) -> bool {
 }
 
 fn is_empty(value: &Value) -> bool {
-    value.is_null() || value == "" || value.as_array().is_some_and(Vec::is_empty) || value.as_object().is_some_and(Map::is_empty)
+    value.is_null()
+        || value == ""
+        || value.as_array().is_some_and(Vec::is_empty)
+        || value.as_object().is_some_and(Map::is_empty)
 }
 
 /// The body that puts back what `written` changed in `before`.
@@ -147,8 +168,13 @@ pub fn put_back(before: &Value, written: &Map<String, Value>, after: Option<&Val
         let (old, now) = (&before[name], after.map(|after| &after[name]));
         let value = match (old, new) {
             (Value::Object(old_fields), Value::Object(new_fields)) => {
-                let untouched: Vec<_> = old_fields.iter().filter(|(key, value)| !value.is_null() && !new_fields.contains_key(*key)).collect();
-                let kept = now.filter(|_| !untouched.is_empty()).map(|now| untouched.iter().all(|(key, value)| now[key] == **value));
+                let untouched: Vec<_> = old_fields
+                    .iter()
+                    .filter(|(key, value)| !value.is_null() && !new_fields.contains_key(*key))
+                    .collect();
+                let kept = now
+                    .filter(|_| !untouched.is_empty())
+                    .map(|now| untouched.iter().all(|(key, value)| now[key] == **value));
                 if kept.unwrap_or(merges) { put_back(old, new_fields, now, true) } else { old.clone() }
             }
             _ => old.clone(),
@@ -175,7 +201,16 @@ mod tests {
 
     #[test]
     fn masks_are_told_from_values() {
-        for masked in ["********", "sk_***abcd", "[FILTERED]", "<hidden>", "REDACTED", "**** **** 4242", "a [redacted] b", "sk-...1234"] {
+        for masked in [
+            "********",
+            "sk_***abcd",
+            "[FILTERED]",
+            "<hidden>",
+            "REDACTED",
+            "**** **** 4242",
+            "a [redacted] b",
+            "sk-...1234",
+        ] {
             assert!(is_masked(&json!({"a": [masked]})), "{masked}");
         }
         assert!(is_masked(&json!({"apiKey": "ab…yz"})));

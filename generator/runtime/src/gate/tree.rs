@@ -9,7 +9,13 @@ use crate::caller::Caller;
 use crate::error::Result;
 
 /// Climbs from `path` to the first node that exists, and gives the arguments that name it if it is a plain value.
-pub async fn displaced(backend: &Backend, caller: &Caller, read: &str, argument: &str, path: &str) -> Result<Option<Arguments>> {
+pub async fn displaced(
+    backend: &Backend,
+    caller: &Caller,
+    read: &str,
+    argument: &str,
+    path: &str,
+) -> Result<Option<Arguments>> {
     let mut path = path.trim_matches('/');
     while !path.is_empty() {
         let named: Arguments = [(argument.to_owned(), path.into())].into_iter().collect();

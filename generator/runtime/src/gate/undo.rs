@@ -120,19 +120,30 @@ impl<'a> Plan<'a> {
     fn choose(&self, rules: &Undo) -> Result<(Way, &'a Op), String> {
         let (backend, Order { op, arguments, .. }) = (self.backend, self.order);
         let usable = |name: &Option<String>| {
-            let name = name.as_deref().filter(|name| backend.selected(name) || backend.api.hidden.iter().any(|op| op.name == *name));
+            let name = name
+                .as_deref()
+                .filter(|name| backend.selected(name) || backend.api.hidden.iter().any(|op| op.name == *name));
             name.and_then(|name| backend.op(name).ok())
         };
         let read = self.record.read.as_ref().map(|read| &read.arguments);
         let also_writes = op.table.params.iter().find(|param| {
-            let selects = read.is_some_and(|read| read.contains_key(param.argument)) || words(param.name).any(|word| word == "mask");
-            param.location == Location::Query && arguments.contains_key(param.argument) && !selects && !is_incidental(param)
+            let selects = read.is_some_and(|read| read.contains_key(param.argument))
+                || words(param.name).any(|word| word == "mask");
+            param.location == Location::Query
+                && arguments.contains_key(param.argument)
+                && !selects
+                && !is_incidental(param)
         });
         if let Some(param) = also_writes.filter(|_| rules.inferred && op.table.method != "DELETE") {
             return Err(format!("the effect of `{}` cannot be read back", param.argument));
         }
-        let is_secret = |param: &&Param| op.rules.secrets.iter().any(|name| name == param.argument) || (param.location != Location::Path && sounds_secret(param.name));
-        let from_caller = |param: &&Param| arguments.contains_key(param.argument) && op.schema["properties"].get(param.argument).is_some();
+        let is_secret = |param: &&Param| {
+            op.rules.secrets.iter().any(|name| name == param.argument)
+                || (param.location != Location::Path && sounds_secret(param.name))
+        };
+        let from_caller = |param: &&Param| {
+            arguments.contains_key(param.argument) && op.schema["properties"].get(param.argument).is_some()
+        };
         if let Some(param) = op.table.params.iter().filter(from_caller).find(is_secret) {
             return Err(format!("the secret `{}` would have to be stored", param.argument));
         }
@@ -156,8 +167,12 @@ impl<'a> Plan<'a> {
 
     /// Turns from replacing the item to putting back only what a partial write set, if that is possible.
     fn narrow(&mut self, rules: &Undo) -> bool {
-        let written = body(&self.order.arguments).filter(|written| written.keys().all(|name| rules.fields.contains(name)));
-        let possible = self.way == Some(Way::Replace) && rules.inferred && self.order.op.table.method == "PATCH" && written.is_some();
+        let written =
+            body(&self.order.arguments).filter(|written| written.keys().all(|name| rules.fields.contains(name)));
+        let possible = self.way == Some(Way::Replace)
+            && rules.inferred
+            && self.order.op.table.method == "PATCH"
+            && written.is_some();
         if possible {
             (self.way, self.record.whole_but) = (Some(Way::Fields), None);
             self.record.restore = Some(step(self.order.op, &self.order.arguments));
@@ -174,11 +189,17 @@ impl<'a> Plan<'a> {
     pub fn promise(&self) -> String {
         let tool = self.record.restore.as_ref().map_or("", |step| &step.tool);
         match self.way {
-            Some(Way::Replace) if self.order.op.table.method == "DELETE" && self.rules.is_some_and(|rules| rules.inferred) => {
-                format!("Undo: the item is backed up first. restore_change can put it back, if `{tool}` may create it anew.")
+            Some(Way::Replace)
+                if self.order.op.table.method == "DELETE" && self.rules.is_some_and(|rules| rules.inferred) =>
+            {
+                format!(
+                    "Undo: the item is backed up first. restore_change can put it back, if `{tool}` may create it anew."
+                )
             }
             Some(Way::Replace) => "Undo: the item is backed up first, and restore_change can put it back.".into(),
-            Some(Way::Fields) => "Undo: the item is backed up first, and restore_change can put back these fields.".into(),
+            Some(Way::Fields) => {
+                "Undo: the item is backed up first, and restore_change can put back these fields.".into()
+            }
             Some(Way::Inverse) => format!("Undo: restore_change can reverse this with `{tool}`."),
             None => {
                 let copy = if self.record.read.is_some() { " A copy of the item is kept." } else { "" };
@@ -196,8 +217,12 @@ impl<'a> Plan<'a> {
         };
         let (promised, forbidden) = (self.way.is_some(), matches!(before, Snapshot::Forbidden(_)));
         let trouble = match &before {
-            Snapshot::Forbidden(status) => Some(format!("the credential may not read the item (HTTP {status}), so there is no backup")),
-            Snapshot::Missing => Some("the item was not found (it may be new, or hidden from this credential), so there is no backup".into()),
+            Snapshot::Forbidden(status) => {
+                Some(format!("the credential may not read the item (HTTP {status}), so there is no backup"))
+            }
+            Snapshot::Missing => Some(
+                "the item was not found (it may be new, or hidden from this credential), so there is no backup".into(),
+            ),
             Snapshot::Found { json, .. } => self.prepare(json.as_ref(), None).err(),
         };
         self.before = Some(before);
@@ -215,7 +240,10 @@ impl<'a> Plan<'a> {
             None => Ok(None),
         };
         let item = take(&self.record.read).await?;
-        let Some(rules @ Undo { tree: Some(argument), read: Some(read), replace: Some(replace), .. }) = self.rules else { return Ok(item) };
+        let Some(rules @ Undo { tree: Some(argument), read: Some(read), replace: Some(replace), .. }) = self.rules
+        else {
+            return Ok(item);
+        };
         let path = self.order.arguments.get(argument).and_then(Value::as_str).unwrap_or_default();
         let from = match &item {
             None => path,
@@ -239,8 +267,12 @@ impl<'a> Plan<'a> {
         };
         let written = body(&self.order.arguments);
         if rules.undeclared {
-            let Some(shown) = before.as_object() else { return Err("the API does not show the item as it is written".into()) };
-            if let Some(name) = written.into_iter().flat_map(|written| written.keys()).find(|name| !shown.contains_key(*name)) {
+            let Some(shown) = before.as_object() else {
+                return Err("the API does not show the item as it is written".into());
+            };
+            if let Some(name) =
+                written.into_iter().flat_map(|written| written.keys()).find(|name| !shown.contains_key(*name))
+            {
                 return Err(format!("the API does not show `{name}`"));
             }
             let others = shown.keys().filter(|name| !rules.fields.is_empty() && !rules.fields.contains(name));
@@ -249,9 +281,13 @@ impl<'a> Plan<'a> {
         let omitted = self.record.whole_but.as_deref().unwrap_or_default();
         let back = match written.filter(|_| way == Way::Fields) {
             // A `PUT` may clear what it leaves out, so every field goes back.
-            Some(_) if self.order.op.table.method == "PUT" => rules.fields.iter().filter_map(|name| Some((name.clone(), before.get(name)?.clone()))).collect(),
+            Some(_) if self.order.op.table.method == "PUT" => {
+                rules.fields.iter().filter_map(|name| Some((name.clone(), before.get(name)?.clone()))).collect()
+            }
             Some(written) => {
-                let merges = |body: crate::table::Body| body.encoding != Encoding::Json || body.media_type.contains("merge-patch");
+                let merges = |body: crate::table::Body| {
+                    body.encoding != Encoding::Json || body.media_type.contains("merge-patch")
+                };
                 put_back(before, written, after, self.order.op.table.body.is_some_and(merges))
             }
             None => without(before.clone(), omitted),
@@ -259,7 +295,11 @@ impl<'a> Plan<'a> {
         // Where the spec vouches for the read, only our own redaction is a mask.
         if if rules.inferred { is_masked(&back) } else { back.to_string().contains(crate::secret::REDACTED) } {
             let narrowed = self.narrow(rules);
-            return if narrowed { self.prepare(Some(before), after) } else { Err("the API masks a value that would have to be put back".into()) };
+            return if narrowed {
+                self.prepare(Some(before), after)
+            } else {
+                Err("the API masks a value that would have to be put back".into())
+            };
         }
         let mut written = written.into_iter().flatten().filter(|(name, _)| !omitted.contains(name));
         let unseen = after.filter(|_| rules.inferred).and_then(|after| {
@@ -291,7 +331,8 @@ impl<'a> Plan<'a> {
         if let Err(reason) = self.observe(caller, rules, reply).await {
             self.withdraw(reason);
         }
-        let stored = self.backend.journal.amend(id, self.backend.credentials.secrets.redact(json!(self.stored()))).await;
+        let stored =
+            self.backend.journal.amend(id, self.backend.credentials.secrets.redact(json!(self.stored()))).await;
         match (self.way, stored) {
             (None, _) => Err(self.record.no_undo),
             (Some(Way::Inverse), Err(error)) => Err(format!("its record could not be stored ({error})")),
@@ -315,14 +356,26 @@ impl<'a> Plan<'a> {
         if let (Some(before), Some(after)) = (before.as_ref().and_then(Snapshot::json), after.json()) {
             let moved = Fingerprint::of(before).differences(&Fingerprint::of(after));
             // Someone else wrote in between, or the API did. Replacing the item would take that back too.
-            let is_written = |name: &String| body(&self.order.arguments).is_some_and(|written| written.contains_key(name));
-            let by_others = moved.iter().any(|name| !is_written(name) && !rules.omit.contains(name) && !is_bookkeeping(name));
-            if by_others && self.way == Some(Way::Replace) && self.order.op.table.method == "PATCH" && rules.inferred && !self.narrow(rules) {
+            let is_written =
+                |name: &String| body(&self.order.arguments).is_some_and(|written| written.contains_key(name));
+            let by_others =
+                moved.iter().any(|name| !is_written(name) && !rules.omit.contains(name) && !is_bookkeeping(name));
+            if by_others
+                && self.way == Some(Way::Replace)
+                && self.order.op.table.method == "PATCH"
+                && rules.inferred
+                && !self.narrow(rules)
+            {
                 self.record.after = None;
             }
-            let not_restored = |name: &String| self.record.whole_but.as_ref().map_or(!rules.fields.contains(name), |omitted| omitted.contains(name));
+            let not_restored = |name: &String| {
+                self.record.whole_but.as_ref().map_or(!rules.fields.contains(name), |omitted| omitted.contains(name))
+            };
             let names = after.as_object().into_iter().flat_map(|fields| fields.keys());
-            self.record.volatile = names.filter(|name| not_restored(name) && (moved.contains(*name) || is_bookkeeping(name))).cloned().collect();
+            self.record.volatile = names
+                .filter(|name| not_restored(name) && (moved.contains(*name) || is_bookkeeping(name)))
+                .cloned()
+                .collect();
             self.prepare(Some(before), Some(after))?;
         }
         Ok(())
@@ -331,9 +384,14 @@ impl<'a> Plan<'a> {
 
 /// A call of `op` on the same item: the write's arguments that `op` takes too, less its body and its filters.
 fn step(op: &Op, arguments: &Arguments) -> Step {
-    let required = |param: &Param| list(&op.schema, "required").iter().any(|name| name == param.argument) && !param.name.to_lowercase().starts_with("if-");
-    let from_variable = |param: &Param| op.rules.arguments.get(param.argument).is_some_and(|rules| rules.variable.is_some());
-    let kept = op.table.params.iter().filter(|param| (required(param) || !is_incidental(param)) && !from_variable(param));
+    let required = |param: &Param| {
+        list(&op.schema, "required").iter().any(|name| name == param.argument)
+            && !param.name.to_lowercase().starts_with("if-")
+    };
+    let from_variable =
+        |param: &Param| op.rules.arguments.get(param.argument).is_some_and(|rules| rules.variable.is_some());
+    let kept =
+        op.table.params.iter().filter(|param| (required(param) || !is_incidental(param)) && !from_variable(param));
     let arguments = kept.filter_map(|param| Some((param.argument.to_owned(), arguments.get(param.argument)?.clone())));
     Step { tool: op.table.name.to_owned(), arguments: arguments.collect(), headers: Default::default() }
 }

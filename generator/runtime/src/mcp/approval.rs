@@ -9,8 +9,8 @@ use std::sync::{Arc, Mutex};
 
 use rmcp::RoleServer;
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ElicitRequest, ElicitRequestParams, ElicitResult, ElicitationAction,
-    InputRequest, InputRequiredResult, InputResponses, ProgressNotificationParam, ProtocolVersion,
+    CallToolRequestParams, CallToolResponse, CallToolResult, ElicitRequest, ElicitRequestParams, ElicitResult,
+    ElicitationAction, InputRequest, InputRequiredResult, InputResponses, ProgressNotificationParam, ProtocolVersion,
 };
 use rmcp::service::RequestContext;
 use serde_json::json;
@@ -24,19 +24,25 @@ use crate::server::Server;
 use crate::storage::nonce;
 
 const KEY: &str = "confirm";
-pub const SPENT: &str = "Nothing was sent. This approval is used up, has expired, or was for another call. Call the tool again.";
+pub const SPENT: &str =
+    "Nothing was sent. This approval is used up, has expired, or was for another call. Call the tool again.";
 pub const CANCELLED: &str = "The call was cancelled.";
 
 fn form(message: String) -> ElicitRequestParams {
     // Some clients accept a form with no fields without showing it.
-    let schema = json!({"type": "object", "properties": {KEY: {"type": "boolean", "title": "Yes, send it"}}, "required": [KEY]});
+    let schema =
+        json!({"type": "object", "properties": {KEY: {"type": "boolean", "title": "Yes, send it"}}, "required": [KEY]});
     let requested_schema = serde_json::from_value(schema).expect("this is an elicitation schema");
     ElicitRequestParams::FormElicitationParams { meta: None, message, requested_schema }
 }
 
 fn answer(result: Option<ElicitResult>) -> Answer {
     match result {
-        Some(ElicitResult { action: ElicitationAction::Accept, content: Some(content), .. }) if content[KEY] == true => Answer::Yes,
+        Some(ElicitResult { action: ElicitationAction::Accept, content: Some(content), .. })
+            if content[KEY] == true =>
+        {
+            Answer::Yes
+        }
         Some(_) => Answer::No,
         None => Answer::Silence,
     }
@@ -79,7 +85,9 @@ impl Client for Peer {
                 return Answer::CannotAsk;
             }
             let Some(events) = &self.events else {
-                return answer(self.request.peer.create_elicitation_with_timeout(form(question), Some(PATIENCE)).await.ok());
+                return answer(
+                    self.request.peer.create_elicitation_with_timeout(form(question), Some(PATIENCE)).await.ok(),
+                );
             };
             let (reply, answered) = oneshot::channel();
             let _ = events.send(Event::Asks(question, reply)).await;
@@ -91,7 +99,11 @@ impl Client for Peer {
         Box::pin(async move {
             if let Some(token) = self.request.meta.get_progress_token() {
                 // A client that has gone no longer needs to know.
-                let _ = self.request.peer.notify_progress(ProgressNotificationParam::new(token, done as f64).with_total(total as f64)).await;
+                let _ = self
+                    .request
+                    .peer
+                    .notify_progress(ProgressNotificationParam::new(token, done as f64).with_total(total as f64))
+                    .await;
             }
         })
     }
@@ -121,7 +133,11 @@ fn with_events(server: &Server, request: RequestContext<RoleServer>, events: Opt
     Context { server: server.clone(), caller: Caller::new(request, server.0.timeout) }
 }
 
-pub async fn call(server: &Server, params: CallToolRequestParams, request: RequestContext<RoleServer>) -> CallToolResponse {
+pub async fn call(
+    server: &Server,
+    params: CallToolRequestParams,
+    request: RequestContext<RoleServer>,
+) -> CallToolResponse {
     let cancelled = request.ct.clone();
     let work = async {
         if is_stateless(&request) && server.0.may_ask(&params.name) {
@@ -133,20 +149,29 @@ pub async fn call(server: &Server, params: CallToolRequestParams, request: Reque
     cancelled.run_until_cancelled(work).await.unwrap_or_else(|| refusal(CANCELLED.into()).into())
 }
 
-async fn in_rounds(server: &Server, params: CallToolRequestParams, request: RequestContext<RoleServer>) -> CallToolResponse {
+async fn in_rounds(
+    server: &Server,
+    params: CallToolRequestParams,
+    request: RequestContext<RoleServer>,
+) -> CallToolResponse {
     let (name, arguments) = (params.name.into_owned(), params.arguments.unwrap_or_default());
     let mut waiting = match params.request_state {
         Some(key) => {
-            let waiting = lock(&server.0.parked.0).remove(&key).filter(|waiting| waiting.name == name && waiting.arguments == arguments);
+            let waiting = lock(&server.0.parked.0)
+                .remove(&key)
+                .filter(|waiting| waiting.name == name && waiting.arguments == arguments);
             let given = answer_in(params.input_responses);
-            let Some(waiting) = waiting.and_then(|mut waiting| waiting.reply.take()?.send(given).ok().map(|()| waiting)) else {
+            let Some(waiting) =
+                waiting.and_then(|mut waiting| waiting.reply.take()?.send(given).ok().map(|()| waiting))
+            else {
                 return refusal(SPENT.into()).into();
             };
             waiting
         }
         None => {
             let (sender, events) = mpsc::channel(1);
-            let (context, server, call) = (with_events(server, request, Some(sender.clone())), server.clone(), (name.clone(), arguments.clone()));
+            let (context, server, call) =
+                (with_events(server, request, Some(sender.clone())), server.clone(), (name.clone(), arguments.clone()));
             tokio::spawn(async move {
                 tokio::select! {
                     result = server.0.call(context, &call.0, call.1) => drop(sender.send(Event::Done(result)).await),

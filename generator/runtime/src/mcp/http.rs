@@ -50,20 +50,32 @@ impl Server {
     }
 }
 
-pub fn transport<S: ServerHandler + Clone>(handler: S, hosts: &[&str]) -> (StreamableHttpService<S, LocalSessionManager>, Arc<LocalSessionManager>) {
+pub fn transport<S: ServerHandler + Clone>(
+    handler: S,
+    hosts: &[&str],
+) -> (StreamableHttpService<S, LocalSessionManager>, Arc<LocalSessionManager>) {
     let hosts = hosts.iter().copied().chain(["localhost", "127.0.0.1", "[::1]"]);
     let origins = hosts.clone().filter(|host| *host != "*").flat_map(|host| {
         let port = if host.rsplit(']').next().is_some_and(|tail| tail.contains(':')) { "" } else { ":*" };
         [format!("http://{host}{port}"), format!("https://{host}{port}")]
     });
-    let config = StreamableHttpServerConfig::default().with_allowed_origins(origins).with_max_request_body_bytes(LARGEST_REQUEST);
-    let config = if hosts.clone().any(|host| host == "*") { config.disable_allowed_hosts() } else { config.with_allowed_hosts(hosts) };
+    let config = StreamableHttpServerConfig::default()
+        .with_allowed_origins(origins)
+        .with_max_request_body_bytes(LARGEST_REQUEST);
+    let config = if hosts.clone().any(|host| host == "*") {
+        config.disable_allowed_hosts()
+    } else {
+        config.with_allowed_hosts(hosts)
+    };
     let mut sessions = LocalSessionManager::default();
     sessions.session_config.keep_alive = Some(LONGEST_IDLE);
     // rmcp scans the answers that it keeps for resuming at every message, which was two fifths of a call.
     (sessions.session_config.completed_cache_ttl, sessions.session_config.sse_retry) = (Duration::ZERO, None);
     let sessions = Arc::new(sessions);
-    (StreamableHttpService::new(move || Ok(handler.clone()), sessions.clone(), config.with_json_response(true)), sessions)
+    (
+        StreamableHttpService::new(move || Ok(handler.clone()), sessions.clone(), config.with_json_response(true)),
+        sessions,
+    )
 }
 
 pub fn plain(status: StatusCode, text: &str) -> HttpResponse {
@@ -99,8 +111,12 @@ impl HttpService {
             return refusal;
         }
         let headers = request.headers();
-        let stateless = headers.get("mcp-protocol-version").is_some_and(|version| version.as_bytes() >= b"2026-07-28".as_slice());
-        if !stateless && !headers.contains_key("mcp-session-id") && let Some(refusal) = refuse_if_full(&self.sessions).await {
+        let stateless =
+            headers.get("mcp-protocol-version").is_some_and(|version| version.as_bytes() >= b"2026-07-28".as_slice());
+        if !stateless
+            && !headers.contains_key("mcp-session-id")
+            && let Some(refusal) = refuse_if_full(&self.sessions).await
+        {
             return refusal;
         }
         let is_post = request.method() == hyper::Method::POST;
@@ -165,7 +181,9 @@ pub async fn serve(server: Server, address: &str, hosts: &[String]) -> Result<()
     let mut hosts: Vec<_> = hosts.iter().map(String::as_str).collect();
     if !address.ip().is_loopback() {
         if process("MCP_HTTP_TOKEN").is_none() {
-            refuse!("{address} can be reached from other machines, so set MCP_HTTP_TOKEN to a secret that callers must send");
+            refuse!(
+                "{address} can be reached from other machines, so set MCP_HTTP_TOKEN to a secret that callers must send"
+            );
         }
         // The machine's names are not known here, and the token keeps out a page that rebinds one.
         hosts.extend(hosts.is_empty().then_some("*"));
@@ -180,7 +198,11 @@ pub async fn serve(server: Server, address: &str, hosts: &[String]) -> Result<()
             let service = service.clone();
             async move {
                 let ours = request.uri().path().trim_end_matches('/') == PATH;
-                Ok::<_, Infallible>(if ours { service.handle(request).await } else { plain(StatusCode::NOT_FOUND, &format!("MCP is at {PATH}.")) })
+                Ok::<_, Infallible>(if ours {
+                    service.handle(request).await
+                } else {
+                    plain(StatusCode::NOT_FOUND, &format!("MCP is at {PATH}."))
+                })
             }
         });
         tokio::spawn(connection().serve_connection(stream, route));

@@ -10,9 +10,10 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use rmcp::model::{
-    self, CallToolRequestParams, CallToolResponse, CompleteRequestParams, CompleteResult, CompletionInfo, GetPromptRequestParams,
-    GetPromptResponse, Implementation, ListPromptsResult, ListResourceTemplatesResult, ListResourcesResult, ListToolsResult,
-    PaginatedRequestParams, ReadResourceRequestParams, ReadResourceResponse, ServerCapabilities, ServerConfig, SubscriptionFilter,
+    self, CallToolRequestParams, CallToolResponse, CompleteRequestParams, CompleteResult, CompletionInfo,
+    GetPromptRequestParams, GetPromptResponse, Implementation, ListPromptsResult, ListResourceTemplatesResult,
+    ListResourcesResult, ListToolsResult, PaginatedRequestParams, ReadResourceRequestParams, ReadResourceResponse,
+    ServerCapabilities, ServerConfig, SubscriptionFilter,
 };
 use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
@@ -54,7 +55,10 @@ impl Server {
 /// Each prompt under its full name.
 fn prompts(catalogue: &Catalogue) -> impl Iterator<Item = (String, &Prompt)> {
     catalogue.groups.iter().flat_map(|group| {
-        group.prompts.iter().map(|prompt| (namespaced(group.namespace.as_deref(), &prompt.listed.name).into_owned(), prompt))
+        group
+            .prompts
+            .iter()
+            .map(|prompt| (namespaced(group.namespace.as_deref(), &prompt.listed.name).into_owned(), prompt))
     })
 }
 
@@ -65,9 +69,12 @@ fn prompt<'a>(catalogue: &'a Catalogue, name: &str) -> Result<&'a Prompt, ErrorD
 
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
-        let capabilities = ServerCapabilities::builder().enable_completions().enable_tools().enable_prompts().enable_resources();
+        let capabilities =
+            ServerCapabilities::builder().enable_completions().enable_tools().enable_prompts().enable_resources();
         let capabilities = match self.changes() {
-            true => capabilities.enable_tool_list_changed().enable_prompts_list_changed().enable_resources_list_changed(),
+            true => {
+                capabilities.enable_tool_list_changed().enable_prompts_list_changed().enable_resources_list_changed()
+            }
             false => capabilities,
         };
         ServerConfig::new(capabilities.build())
@@ -87,7 +94,11 @@ impl ServerHandler for Server {
             drop(server);
             while !peer.is_transport_closed() {
                 match tokio::time::timeout(Duration::from_secs(60), changes.changed()).await {
-                    Ok(Ok(())) => drop(tokio::join!(peer.notify_tool_list_changed(), peer.notify_prompt_list_changed(), peer.notify_resource_list_changed())),
+                    Ok(Ok(())) => drop(tokio::join!(
+                        peer.notify_tool_list_changed(),
+                        peer.notify_prompt_list_changed(),
+                        peer.notify_resource_list_changed()
+                    )),
                     Ok(Err(_)) => break,
                     Err(_) => {}
                 }
@@ -104,7 +115,11 @@ impl ServerHandler for Server {
         let (mut changes, sink) = (self.0.changed.subscribe(), context.sink());
         while let Some(Ok(())) = context.request_context().ct.run_until_cancelled(changes.changed()).await {
             // The sink refuses those that were not asked for.
-            let _ = tokio::join!(sink.notify_tool_list_changed(), sink.notify_prompt_list_changed(), sink.notify_resource_list_changed());
+            let _ = tokio::join!(
+                sink.notify_tool_list_changed(),
+                sink.notify_prompt_list_changed(),
+                sink.notify_resource_list_changed()
+            );
         }
         Ok(())
     }
@@ -121,7 +136,11 @@ impl ServerHandler for Server {
         Some(model::Tool::new(name.to_owned(), "", tool.listed.clone()))
     }
 
-    async fn call_tool(&self, mut params: CallToolRequestParams, mut request: Request) -> Result<CallToolResponse, ErrorData> {
+    async fn call_tool(
+        &self,
+        mut params: CallToolRequestParams,
+        mut request: Request,
+    ) -> Result<CallToolResponse, ErrorData> {
         self.0.ready_for(&params.name, params.arguments.as_ref().and_then(|arguments| arguments.get("name"))).await;
         let call = || json!(["tool", params.name, params.arguments]);
         let round = Round::begin(&mut request, call, &mut params.request_state, params.input_responses.as_ref())?;
@@ -140,7 +159,11 @@ impl ServerHandler for Server {
         Ok(ListPromptsResult::with_all_items(listed.collect()))
     }
 
-    async fn get_prompt(&self, mut params: GetPromptRequestParams, mut request: Request) -> Result<GetPromptResponse, ErrorData> {
+    async fn get_prompt(
+        &self,
+        mut params: GetPromptRequestParams,
+        mut request: Request,
+    ) -> Result<GetPromptResponse, ErrorData> {
         self.0.ready_for(&params.name, None).await;
         let catalogue = self.0.catalogue();
         let prompt = prompt(&catalogue, &params.name)?;
@@ -153,7 +176,10 @@ impl ServerHandler for Server {
         let call = || json!(["prompt", params.name, given]);
         let round = Round::begin(&mut request, call, &mut params.request_state, params.input_responses.as_ref())?;
         let result = (prompt.run)(given, self.reading(request)).await;
-        Round::end(round, result.map(Into::into).map_err(|error| ErrorData::internal_error(self.0.redact(error.to_string()), None)))
+        Round::end(
+            round,
+            result.map(Into::into).map_err(|error| ErrorData::internal_error(self.0.redact(error.to_string()), None)),
+        )
     }
 
     async fn complete(&self, params: CompleteRequestParams, _: Request) -> Result<CompleteResult, ErrorData> {
@@ -174,7 +200,11 @@ impl ServerHandler for Server {
         Ok(ListResourceTemplatesResult::with_all_items(resources::templates(&self.0)))
     }
 
-    async fn read_resource(&self, mut params: ReadResourceRequestParams, mut request: Request) -> Result<ReadResourceResponse, ErrorData> {
+    async fn read_resource(
+        &self,
+        mut params: ReadResourceRequestParams,
+        mut request: Request,
+    ) -> Result<ReadResourceResponse, ErrorData> {
         let call = || json!(["resource", params.uri]);
         let round = Round::begin(&mut request, call, &mut params.request_state, params.input_responses.as_ref())?;
         Round::end(round, resources::read(self.reading(request), params.uri).await.map(Into::into))

@@ -40,7 +40,9 @@ pub fn form(body: &Body, value: &Value) -> Result<Vec<(String, String)>> {
 }
 
 fn file(value: &Value, name: &str, declared: Option<&str>) -> Result<(String, Vec<u8>)> {
-    let Some(encoded) = value["base64"].as_str() else { refuse!("Nothing was sent. `{name}` must be {{base64, filename}}.") };
+    let Some(encoded) = value["base64"].as_str() else {
+        refuse!("Nothing was sent. `{name}` must be {{base64, filename}}.")
+    };
     let config = GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent);
     let standard = encoded.replace(char::is_whitespace, "").replace('-', "+").replace('_', "/");
     let bytes = GeneralPurpose::new(&base64::alphabet::STANDARD, config).decode(standard);

@@ -58,7 +58,10 @@ impl Request {
         let template = op.table.path.split('#').next().unwrap_or_default();
         let (path, fixed_query) = template.split_once('?').unwrap_or((template, ""));
         let path = expand(backend, op, path, arguments)?;
-        if path.split(['/', '\\']).any(|segment| matches!(&*segment.replace("%2e", ".").replace("%2E", "."), "." | "..")) {
+        if path
+            .split(['/', '\\'])
+            .any(|segment| matches!(&*segment.replace("%2e", ".").replace("%2E", "."), "." | ".."))
+        {
             refuse!("Nothing was sent. An argument would put `.` or `..` in the path, which changes the route.");
         }
         route::check(backend, op, &path)?;
@@ -73,7 +76,9 @@ impl Request {
             let Some(value) = value_of(param, arguments) else { continue };
             if param.location == Location::Header {
                 if value.as_array().is_none_or(|items| !items.is_empty()) {
-                    headers.extend([header(param.name, &style::text(param, &value, style::verbatim)).during("Nothing was sent")?]);
+                    headers
+                        .extend([header(param.name, &style::text(param, &value, style::verbatim))
+                            .during("Nothing was sent")?]);
                 }
                 continue;
             }
@@ -95,8 +100,12 @@ impl Request {
             }
             (Some(shape), Some(value)) => {
                 let declared = &backend.schemas.resolve(&op.schema["properties"]["body"])["properties"];
- let is_data = |key: &str| op.table.class.writes() && (declared.get(key).is_some() || op.table.method != "POST");
- if value.as_object().is_some_and(|fields| fields.keys().any(|key| overrides_method(key) && !is_data(key))) {
+                let is_data =
+                    |key: &str| op.table.class.writes() && (declared.get(key).is_some() || op.table.method != "POST");
+                if value
+                    .as_object()
+                    .is_some_and(|fields| fields.keys().any(|key| overrides_method(key) && !is_data(key)))
+                {
                     refuse!("Nothing was sent. A field of `body` would change the request's method.");
                 }
                 let (media_type, bytes) = body::encode(&shape, value)?;
@@ -132,7 +141,8 @@ fn check_spread_key(backend: &Backend, op: &Op, url: &Url, argument: &str, key: 
         Place::Bearer => key == "access_token",
         Place::Basic | Place::Header => false,
     });
-    let is_ours = op.table.params.iter().any(|param| param.name == key && op.schema["properties"].get(param.argument).is_none());
+    let is_ours =
+        op.table.params.iter().any(|param| param.name == key && op.schema["properties"].get(param.argument).is_none());
     if is_credential || is_ours || overrides_method(key) || url.query_pairs().any(|(fixed, _)| fixed == key) {
         refuse!("Nothing was sent. `{argument}` may not set `{key}`: that would change the route or the credential.");
     }
@@ -149,7 +159,9 @@ fn expand(backend: &Backend, op: &Op, template: &str, arguments: &Arguments) -> 
             refuse!("Nothing was sent. `{name}` is required.")
         };
         let (argument, rules) = (param.argument, op.rules.arguments.get(param.argument));
-        if let Some(c) = rules.and_then(|rules| plain(&value).chars().find(|&c| c.is_control() || rules.forbid.contains(c))) {
+        if let Some(c) =
+            rules.and_then(|rules| plain(&value).chars().find(|&c| c.is_control() || rules.forbid.contains(c)))
+        {
             refuse!("Nothing was sent. `{argument}` may not hold {c:?}.");
         }
         if rules.is_some_and(|rules| rules.scoped) {

@@ -40,8 +40,12 @@ fn items(value: &Value, explode: bool, escape: Escape) -> Vec<String> {
     let text = |value| escape(&plain(value)).into_owned();
     match value {
         Value::Array(items) => items.iter().map(text).collect(),
-        Value::Object(members) if explode => members.iter().map(|(key, value)| format!("{}={}", escape(key), text(value))).collect(),
-        Value::Object(members) => members.iter().flat_map(|(key, value)| [escape(key).into_owned(), text(value)]).collect(),
+        Value::Object(members) if explode => {
+            members.iter().map(|(key, value)| format!("{}={}", escape(key), text(value))).collect()
+        }
+        Value::Object(members) => {
+            members.iter().flat_map(|(key, value)| [escape(key).into_owned(), text(value)]).collect()
+        }
         scalar => vec![text(scalar)],
     }
 }
@@ -75,7 +79,10 @@ pub fn pairs(param: &Param, name: &str, value: &Value, escape: Escape, out: &mut
     match (param.style, value) {
         (Style::Json, _) => out.push((name.to_owned(), escape(&value.to_string()).into_owned())),
         (Style::Deep, Value::Array(items)) => {
-            items.iter().enumerate().for_each(|(index, item)| pairs(param, &format!("{name}[{index}]"), item, escape, out));
+            items
+                .iter()
+                .enumerate()
+                .for_each(|(index, item)| pairs(param, &format!("{name}[{index}]"), item, escape, out));
         }
         (Style::Deep, Value::Object(members)) => {
             members.iter().for_each(|(key, member)| pairs(param, &format!("{name}[{key}]"), member, escape, out));

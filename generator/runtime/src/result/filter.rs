@@ -51,7 +51,11 @@ pub fn serve_if_child() {
     {
         use rustix::process::{Resource, Rlimit, setrlimit};
         let bytes = bytes.unwrap_or(0);
-        for (resource, most) in [(Resource::As, (512 << 20) + 40 * bytes), (Resource::Cpu, time_limit(bytes).as_secs() + 1), (Resource::Core, 0)] {
+        for (resource, most) in [
+            (Resource::As, (512 << 20) + 40 * bytes),
+            (Resource::Cpu, time_limit(bytes).as_secs() + 1),
+            (Resource::Core, 0),
+        ] {
             // A lower limit that is already in force cannot be raised, and will do.
             let _ = setrlimit(resource, Rlimit { current: Some(most), maximum: Some(most) });
         }
@@ -59,7 +63,10 @@ pub fn serve_if_child() {
     let outcome = bytes.map_or_else(
         || crate::jq::check(&program),
         |bytes| {
-            let (mut input, mut out) = (Vec::with_capacity(bytes as usize), std::io::BufWriter::with_capacity(1 << 16, std::io::stdout().lock()));
+            let (mut input, mut out) = (
+                Vec::with_capacity(bytes as usize),
+                std::io::BufWriter::with_capacity(1 << 16, std::io::stdout().lock()),
+            );
             std::io::stdin().read_to_end(&mut input).map_err(|error| error.to_string())?;
             crate::jq::run(&program, &input, &mut out)?;
             out.flush().map_err(|error| error.to_string())
@@ -89,17 +96,24 @@ pub async fn run(spool: &Spool, program: &str, input: Input<'_>) -> Result<Paylo
         Input::None => (Stdio::null(), None),
     };
     // Linux's own name for it still holds after an upgrade has replaced the file.
-    let binary = if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { std::env::current_exe().during("cannot start jq")? };
+    let binary = if cfg!(target_os = "linux") {
+        "/proc/self/exe".into()
+    } else {
+        std::env::current_exe().during("cannot start jq")?
+    };
     let mut command = tokio::process::Command::new(binary);
     command.env_clear().env(PROGRAM, program).envs(bytes.map(|bytes| (BYTES, bytes.to_string()))).kill_on_drop(true);
-    let mut child = command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().during("cannot start jq")?;
-    let (stdin, mut stdout, bytes) = (child.stdin.take(), child.stdout.take().expect("it is piped"), bytes.unwrap_or(0));
+    let mut child =
+        command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().during("cannot start jq")?;
+    let (stdin, mut stdout, bytes) =
+        (child.stdin.take(), child.stdout.take().expect("it is piped"), bytes.unwrap_or(0));
     let work = async {
         if let (Some(mut stdin), Input::Bytes(bytes)) = (stdin, input) {
             // The child reads all its input before it writes. If it has died, its status says why.
             let _ = stdin.write_all(bytes).await;
         }
-        let (mut output, mut buffer, most) = (Payload::Memory(Vec::new()), Vec::with_capacity(1 << 16), (16 << 20) + 2 * bytes);
+        let (mut output, mut buffer, most) =
+            (Payload::Memory(Vec::new()), Vec::with_capacity(1 << 16), (16 << 20) + 2 * bytes);
         while stdout.read_buf(&mut buffer).await.during("cannot read jq's output")? > 0 {
             output.push(&buffer, spool)?;
             buffer.clear();
@@ -110,12 +124,16 @@ pub async fn run(spool: &Spool, program: &str, input: Input<'_>) -> Result<Paylo
         let ended = child.wait_with_output().await.during("cannot wait for jq")?;
         match ended.status.code() {
             Some(0) => Ok(output),
-            Some(REFUSED) => refuse!("The jq filter failed: {}.", String::from_utf8_lossy(&ended.stderr).trim_end_matches('.')),
+            Some(REFUSED) => {
+                refuse!("The jq filter failed: {}.", String::from_utf8_lossy(&ended.stderr).trim_end_matches('.'))
+            }
             _ => refuse!("The jq filter was stopped: it recursed too deeply, or used too much memory or time."),
         }
     };
     let limit = time_limit(bytes);
-    tokio::time::timeout(limit, work).await.unwrap_or_else(|_| refuse!("The jq filter was stopped after {} s.", limit.as_secs()))
+    tokio::time::timeout(limit, work)
+        .await
+        .unwrap_or_else(|_| refuse!("The jq filter was stopped after {} s.", limit.as_secs()))
 }
 
 /// Runs a spec's own filter from one value to another.

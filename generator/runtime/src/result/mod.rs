@@ -44,7 +44,12 @@ pub struct Output {
 
 impl Output {
     pub fn text(text: impl ToString) -> Self {
-        Self { payload: Payload::Memory(text.to_string().into_bytes()), form: Form::Text, failed: false, notes: Vec::new() }
+        Self {
+            payload: Payload::Memory(text.to_string().into_bytes()),
+            form: Form::Text,
+            failed: false,
+            notes: Vec::new(),
+        }
     }
 
     pub fn noted(mut self, note: Option<String>) -> Self {
@@ -57,10 +62,15 @@ impl Output {
         let Some(program) = program.filter(|_| !self.failed && self.payload.len() > 0) else { return Ok(()) };
         match filter::run(spool, program, Input::of(&self.payload)).await {
             Ok(payload) => (self.payload, self.form) = (payload, Form::Text),
-            Err(error) if wrote => self.notes.push(format!("{error} The write did happen, and this is its whole reply.")),
+            Err(error) if wrote => {
+                self.notes.push(format!("{error} The write did happen, and this is its whole reply."))
+            }
             Err(error) => {
                 let outline = self.payload.in_memory().and_then(Outline::of);
-                refuse!("{error}{}", outline.map(|outline| format!(" Its input was {}", outline.shape(1500))).unwrap_or_default())
+                refuse!(
+                    "{error}{}",
+                    outline.map(|outline| format!(" Its input was {}", outline.shape(1500))).unwrap_or_default()
+                )
             }
         }
         Ok(())
@@ -74,12 +84,18 @@ impl Output {
             (Payload::Memory(bytes), Form::Image(kind)) if !empty && bytes.len() as u64 <= LARGEST_IMAGE => {
                 ContentBlock::image(BASE64_STANDARD.encode(bytes), format!("image/{kind}"))
             }
-            (Payload::Memory(bytes), form) if empty || (form == Form::Text && bytes.len() <= INLINE_LIMIT && is_text(&bytes, true)) => {
+            (Payload::Memory(bytes), form)
+                if empty || (form == Form::Text && bytes.len() <= INLINE_LIMIT && is_text(&bytes, true)) =>
+            {
                 ContentBlock::text(String::from_utf8(bytes).unwrap_or_default())
             }
             (payload, form) => match store(spool, payload, form).await {
                 Ok(summary) => ContentBlock::text(summary.to_string()),
-                Err(error) => return refusal(format!("The result is too large to show, and {error}\n{}", notes.join("\n")).into()),
+                Err(error) => {
+                    return refusal(
+                        format!("The result is too large to show, and {error}\n{}", notes.join("\n")).into(),
+                    );
+                }
             },
         };
         let notes = (!notes.is_empty()).then(|| ContentBlock::text(clip(&notes.join("\n"), 4000)));
@@ -94,7 +110,8 @@ pub fn refusal(error: Error) -> CallToolResult {
 
 /// Unless the bytes are the `whole`, their end may be half a character.
 fn is_text(bytes: &[u8], whole: bool) -> bool {
-    memchr::memchr(0, bytes).is_none() && std::str::from_utf8(bytes).err().is_none_or(|error| !whole && error.error_len().is_none())
+    memchr::memchr(0, bytes).is_none()
+        && std::str::from_utf8(bytes).err().is_none_or(|error| !whole && error.error_len().is_none())
 }
 
 fn read_part(path: &Path, offset: u64, length: u64) -> io::Result<Vec<u8>> {
@@ -114,7 +131,9 @@ async fn store(spool: &Spool, payload: Payload, form: Form) -> Result<Value> {
         Form::Text if start.trim_ascii_start().first().is_some_and(|first| b"[{\"".contains(first)) => "json",
         Form::Text => "txt",
         Form::Image(kind) => kind,
-        Form::Binary(media_type) => media_type.rsplit('/').next().filter(|kind| !matches!(*kind, "json" | "txt")).unwrap_or("bin"),
+        Form::Binary(media_type) => {
+            media_type.rsplit('/').next().filter(|kind| !matches!(*kind, "json" | "txt")).unwrap_or("bin")
+        }
     };
     let (id, path) = spool.keep(payload, extension).await?;
     let mut summary = summarise(id, path).await?;
@@ -136,15 +155,20 @@ async fn summarise(id: String, path: Stored) -> Result<Value> {
         let is_here = matches!(path, Stored::Here(_));
         summary.as_object_mut().into_iter().for_each(|summary| summary.retain(|key, _| is_here || key != "path"));
         let is_json = path.extension().is_some_and(|extension| extension == "json");
-        let (shape, preview, next) = match is_json.then(|| Outline::of(BufReader::with_capacity(1 << 16, file))).flatten() {
-            Some(outline) => (outline.shape(2500), outline.preview(1200), "read_result with a jq filter"),
-            None if holds_text(&path) => {
-                let start = read_part(&path, 0, 2000)?;
-                ("text".into(), clip(&String::from_utf8_lossy(&start), 1000).into(), "read_result with offset, or jq (over one string)")
-            }
-            None if !is_here => ("binary".into(), Value::Null, "read_result with offset (as base64)"),
-            None => ("binary".into(), Value::Null, "the path, or read_result with offset (as base64)"),
-        };
+        let (shape, preview, next) =
+            match is_json.then(|| Outline::of(BufReader::with_capacity(1 << 16, file))).flatten() {
+                Some(outline) => (outline.shape(2500), outline.preview(1200), "read_result with a jq filter"),
+                None if holds_text(&path) => {
+                    let start = read_part(&path, 0, 2000)?;
+                    (
+                        "text".into(),
+                        clip(&String::from_utf8_lossy(&start), 1000).into(),
+                        "read_result with offset, or jq (over one string)",
+                    )
+                }
+                None if !is_here => ("binary".into(), Value::Null, "read_result with offset (as base64)"),
+                None => ("binary".into(), Value::Null, "the path, or read_result with offset (as base64)"),
+            };
         (summary["shape"], summary["preview"]) = (shape.into(), preview);
         summary["note"] = format!("The whole result is stored, not shown. For its parts use {next}.").into();
         Ok(summary)
@@ -153,7 +177,13 @@ async fn summarise(id: String, path: Stored) -> Result<Value> {
 }
 
 /// `read_result`: a stored result through a filter, or a range of its bytes.
-pub async fn read_stored(spool: &Spool, id: &str, jq: Option<&str>, offset: Option<u64>, length: Option<u64>) -> Result<Output> {
+pub async fn read_stored(
+    spool: &Spool,
+    id: &str,
+    jq: Option<&str>,
+    offset: Option<u64>,
+    length: Option<u64>,
+) -> Result<Output> {
     let path = spool.find(id).await?;
     if let Some(program) = jq {
         return Ok(Output { payload: filter::run(spool, program, Input::File(&path)).await?, ..Output::text("") });
@@ -168,7 +198,11 @@ pub async fn read_stored(spool: &Spool, id: &str, jq: Option<&str>, offset: Opti
     // A character that the end cuts in two is left for the next part.
     let cut = part.utf8_chunks().last().map_or(0, |chunk| chunk.invalid().len());
     let part = &part[..part.len() - if holds_text(&path) && offset + (part.len() as u64) < size { cut } else { 0 }];
-    let (text, encoding) = if holds_text(&path) { (String::from_utf8_lossy(part).into_owned(), "") } else { (BASE64_STANDARD.encode(part), ", as base64") };
+    let (text, encoding) = if holds_text(&path) {
+        (String::from_utf8_lossy(part).into_owned(), "")
+    } else {
+        (BASE64_STANDARD.encode(part), ", as base64")
+    };
     let end = offset + part.len() as u64;
     let more = if end < size { format!(" Go on with offset {end}.") } else { String::new() };
     Ok(Output::text(text).noted(Some(format!("Bytes {offset} to {end} of {size}{encoding}.{more}"))))

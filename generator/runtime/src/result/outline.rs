@@ -37,7 +37,8 @@ impl<R: BufRead> Scanner<R> {
     }
 
     fn peek_token(&mut self) -> Option<u8> {
-        self.ahead = std::iter::from_fn(|| self.next()).find(|byte| !byte.is_ascii_whitespace() && !b",:".contains(byte));
+        self.ahead =
+            std::iter::from_fn(|| self.next()).find(|byte| !byte.is_ascii_whitespace() && !b",:".contains(byte));
         self.ahead
     }
 
@@ -58,7 +59,9 @@ impl<R: BufRead> Scanner<R> {
     fn text(&mut self) -> Option<String> {
         let kept = self.string(KEPT_TEXT)?;
         // The cut may have fallen inside a character or an escape.
-        (0..12).find_map(|less| serde_json::from_slice(&[b"\"", kept.get(..kept.len().checked_sub(less)?)?, b"\""].concat()).ok())
+        (0..12).find_map(|less| {
+            serde_json::from_slice(&[b"\"", kept.get(..kept.len().checked_sub(less)?)?, b"\""].concat()).ok()
+        })
     }
 
     fn literal(&mut self) -> Vec<u8> {
@@ -104,7 +107,11 @@ impl<R: BufRead> Scanner<R> {
         let (mut members, mut count, keyed) = (Vec::new(), 0, opening == b'{');
         while self.peek_token()? != if keyed { b'}' } else { b']' } {
             count += 1;
-            let key = if keyed { self.next().filter(|&quote| quote == b'"').and_then(|_| self.text())? } else { String::new() };
+            let key = if keyed {
+                self.next().filter(|&quote| quote == b'"').and_then(|_| self.text())?
+            } else {
+                String::new()
+            };
             if count <= if keyed { KEPT_MEMBERS } else { KEPT_ITEMS } && depth < KEPT_DEPTH && self.kept < KEPT_VALUES {
                 members.push((key, self.value(depth + 1)?));
             } else {
@@ -112,7 +119,11 @@ impl<R: BufRead> Scanner<R> {
             }
         }
         self.next();
-        Some(if keyed { Node::Object(members, count) } else { Node::Array(members.into_iter().map(|(_, item)| item).collect(), count) })
+        Some(if keyed {
+            Node::Object(members, count)
+        } else {
+            Node::Array(members.into_iter().map(|(_, item)| item).collect(), count)
+        })
     }
 }
 
@@ -131,8 +142,13 @@ impl Outline {
     /// Such as `{data: [100 × {id: string, …}], has_more: boolean}`, as deep as fits.
     pub fn shape(&self, budget: usize) -> String {
         let mut shapes = (1..=KEPT_DEPTH).rev().map(|depth| self.first.shape(depth));
-        let shape = shapes.clone().find(|shape| shape.len() <= budget).filter(|shape| shape.len() > 40 || self.first.shape(3) == *shape);
-        let shape = shape.or_else(|| shapes.rfind(|shape| shape.len() > budget).map(|shape| clip(&shape, budget).into_owned())).unwrap_or_default();
+        let shape = shapes
+            .clone()
+            .find(|shape| shape.len() <= budget)
+            .filter(|shape| shape.len() > 40 || self.first.shape(3) == *shape);
+        let shape = shape
+            .or_else(|| shapes.rfind(|shape| shape.len() > budget).map(|shape| clip(&shape, budget).into_owned()))
+            .unwrap_or_default();
         if self.values == 1 { shape } else { format!("{} lines, the first: {shape}", self.values) }
     }
 
@@ -151,10 +167,13 @@ impl Node {
             Self::Scalar(Value::Bool(_)) => "boolean".into(),
             Self::Scalar(Value::Number(_)) => "number".into(),
             Self::Scalar(_) => "string".into(),
-            Self::Array(items, count) => items.first().map_or(format!("[{count} items]"), |item| format!("[{count} × {}]", item.shape(depth))),
+            Self::Array(items, count) => {
+                items.first().map_or(format!("[{count} items]"), |item| format!("[{count} × {}]", item.shape(depth)))
+            }
             Self::Object(_, count) if depth == 0 => format!("{{{count} keys}}"),
             Self::Object(members, count) => {
-                let named = members.iter().map(|(key, member)| format!("{}: {}", clip(key, 60), member.shape(depth - 1)));
+                let named =
+                    members.iter().map(|(key, member)| format!("{}: {}", clip(key, 60), member.shape(depth - 1)));
                 let more = (*count > members.len()).then(|| format!("… {count} keys in all"));
                 format!("{{{}}}", more.into_iter().chain(named).collect::<Vec<_>>().join(", "))
             }
@@ -163,7 +182,9 @@ impl Node {
 
     fn preview(&self, depth: usize, most: usize, text: usize) -> Value {
         match self {
-            Self::Scalar(Value::String(whole)) if whole.len() > text => format!("{}…", clip(whole, text).trim_end_matches('…')).into(),
+            Self::Scalar(Value::String(whole)) if whole.len() > text => {
+                format!("{}…", clip(whole, text).trim_end_matches('…')).into()
+            }
             Self::Scalar(value) => value.clone(),
             Self::Array(items, count) => {
                 let first = items.first().filter(|_| depth > 0).map(|item| item.preview(depth - 1, most, text));
@@ -172,7 +193,8 @@ impl Node {
             }
             Self::Object(members, count) => {
                 let shown = members.iter().take(if depth == 0 { 0 } else { most });
-                let mut shown: Map<_, _> = shown.map(|(key, member)| (key.clone(), member.preview(depth - 1, most, text))).collect();
+                let mut shown: Map<_, _> =
+                    shown.map(|(key, member)| (key.clone(), member.preview(depth - 1, most, text))).collect();
                 if *count > shown.len() {
                     shown.insert("…".into(), format!("{} more", count - shown.len()).into());
                 }
@@ -191,7 +213,10 @@ mod tests {
         let text = json!({"data": vec![json!({"id": "a\"]é", "n": [1.5, 2]}); 500], "more": true}).to_string();
         let outline = Outline::of(text.as_bytes()).unwrap();
         assert_eq!(outline.shape(500), "{data: [500 × {id: string, n: [2 × number]}], more: boolean}");
-        assert_eq!(outline.preview(500), json!({"data": [{"id": "a\"]é", "n": [1.5, "… 1 more"]}, "… 499 more"], "more": true}));
+        assert_eq!(
+            outline.preview(500),
+            json!({"data": [{"id": "a\"]é", "n": [1.5, "… 1 more"]}, "… 499 more"], "more": true})
+        );
     }
 
     #[test]

@@ -50,7 +50,9 @@ impl Reply {
         let (status, headers) = (response.status(), std::mem::take(response.headers_mut()));
         let media_type = headers.get(CONTENT_TYPE).and_then(|value| value.to_str().ok()?.parse::<Mime>().ok());
         let form = form_of(media_type.as_ref());
-        let charset = media_type.as_ref().and_then(|media_type| Encoding::for_label(media_type.get_param("charset")?.as_str().as_bytes()));
+        let charset = media_type
+            .as_ref()
+            .and_then(|media_type| Encoding::for_label(media_type.get_param("charset")?.as_str().as_bytes()));
         let mut decoder = charset.filter(|&charset| charset != UTF_8 && form == Form::Text).map(Encoding::new_decoder);
         let secrets = &backend.credentials.secrets;
         let (mut payload, mut pending, mut redacted) = (Payload::Memory(Vec::new()), Vec::new(), false);
@@ -60,7 +62,8 @@ impl Reply {
             match &mut decoder {
                 None => pending.extend_from_slice(bytes),
                 Some(decoder) => {
-                    let mut text = String::with_capacity(decoder.max_utf8_buffer_length(bytes.len()).unwrap_or_default());
+                    let mut text =
+                        String::with_capacity(decoder.max_utf8_buffer_length(bytes.len()).unwrap_or_default());
                     let _ = decoder.decode_to_string(bytes, &mut text, last);
                     pending.extend_from_slice(text.as_bytes());
                 }
@@ -68,7 +71,11 @@ impl Reply {
             if last || pending.len() > 1 << 18 {
                 redacted |= secrets.redact_bytes(&mut pending);
                 let ready = pending.len().saturating_sub(if last { 0 } else { secrets.longest() });
-                let skip = if payload.len() == 0 && form == Form::Text && pending.starts_with(b"\xEF\xBB\xBF") { 3 } else { 0 };
+                let skip = if payload.len() == 0 && form == Form::Text && pending.starts_with(b"\xEF\xBB\xBF") {
+                    3
+                } else {
+                    0
+                };
                 payload.push(pending.get(skip..ready).unwrap_or_default(), &backend.spool)?;
                 pending.drain(..ready);
             }
@@ -77,7 +84,15 @@ impl Reply {
             }
         }
         let failed = !(status.is_success() || matches!(status.as_u16(), 303 | 304));
-        let mut reply = Self { status, headers, url, output: Output { payload, form, failed, notes: Vec::new() }, redacted, wrote: false, in_doubt: false };
+        let mut reply = Self {
+            status,
+            headers,
+            url,
+            output: Output { payload, form, failed, notes: Vec::new() },
+            redacted,
+            wrote: false,
+            in_doubt: false,
+        };
         reply.output.notes.extend(redacted.then(|| format!("{REDACTED} stands where the reply held a credential.")));
         if let Some(failure) = &backend.rules.failure {
             reply.output.failed |= reply.json().is_some_and(|body| body.pointer(&failure.at) == Some(&failure.equals));
@@ -99,7 +114,11 @@ impl Reply {
 
     /// The status and the start of the body, for a message about a request that was only a step.
     pub fn complaint(&self) -> String {
-        format!("HTTP {} {}", self.status, clip(&String::from_utf8_lossy(self.output.payload.in_memory().unwrap_or_default()), 500))
+        format!(
+            "HTTP {} {}",
+            self.status,
+            clip(&String::from_utf8_lossy(self.output.payload.in_memory().unwrap_or_default()), 500)
+        )
     }
 
     pub async fn filter(&mut self, spool: &Spool, program: Option<&str>) -> Result<()> {
@@ -110,10 +129,14 @@ impl Reply {
     pub fn into_output(self, secrets: &Secrets, method: &str) -> Output {
         let needed = |name: &str| match method {
             "HEAD" | "OPTIONS" => name != "set-cookie",
-            _ => ["location", "etag", "retry-after", "content-range"].contains(&name) || ["next", "cursor", "continuation", "total"].iter().any(|word| name.contains(word)),
+            _ => {
+                ["location", "etag", "retry-after", "content-range"].contains(&name)
+                    || ["next", "cursor", "continuation", "total"].iter().any(|word| name.contains(word))
+            }
         };
         let empty = self.output.payload.len() == 0;
-        let status = (self.status != StatusCode::OK || self.output.failed || empty).then(|| format!("HTTP {}", self.status));
+        let status =
+            (self.status != StatusCode::OK || self.output.failed || empty).then(|| format!("HTTP {}", self.status));
         let headers = self.headers.iter().filter(|(name, _)| needed(name.as_str())).take(40).map(|(name, value)| {
             let name = match name.as_str() {
                 "etag" => "ETag",
@@ -122,7 +145,11 @@ impl Reply {
             };
             clip(&secrets.redact(format!("{name}: {}", String::from_utf8_lossy(value.as_bytes()))), 2000).into_owned()
         });
-        let notes = status.into_iter().chain(headers).chain(self.output.notes.iter().map(|note| secrets.redact(note))).collect();
+        let notes = status
+            .into_iter()
+            .chain(headers)
+            .chain(self.output.notes.iter().map(|note| secrets.redact(note)))
+            .collect();
         Output { notes, ..self.output }
     }
 }

@@ -46,7 +46,9 @@ impl Payload {
         match self {
             _ if self.len() > most => refuse!("it is larger than {} MB", most >> 20),
             Self::Memory(bytes) => Ok(bytes),
-            Self::File(file, _) => storage::unblocked(move || std::fs::read(file.path())).await.during("cannot read the spool"),
+            Self::File(file, _) => {
+                storage::unblocked(move || std::fs::read(file.path())).await.during("cannot read the spool")
+            }
         }
     }
 
@@ -96,11 +98,17 @@ pub struct Spool {
 
 impl Spool {
     pub fn new(state_dir: &Path, account: &Path) -> Self {
-        Self { state_dir: state_dir.to_owned(), folder: account.join("spool"), added: AtomicU64::new(CLEAN_EVERY), shared: None }
+        Self {
+            state_dir: state_dir.to_owned(),
+            folder: account.join("spool"),
+            added: AtomicU64::new(CLEAN_EVERY),
+            shared: None,
+        }
     }
 
     fn file(&self, parts: &[&[u8]]) -> Result<NamedTempFile> {
-        let written = storage::temporary(&self.folder).and_then(|mut file| parts.iter().try_for_each(|part| file.write_all(part)).map(|()| file));
+        let written = storage::temporary(&self.folder)
+            .and_then(|mut file| parts.iter().try_for_each(|part| file.write_all(part)).map(|()| file));
         match self.shared {
             Some(_) => written.map_err(|error| format!("cannot write to the spool: {}", error.kind()).into()),
             None => written.during(format_args!("cannot write to the spool in {}", self.folder.display())),
@@ -112,7 +120,11 @@ impl Spool {
         let end = memchr::memchr(b'\n', record).ok_or("the stored result is damaged")?;
         let file = self.file(&[&record[end + 1..]])?;
         let path = file.path().with_extension(&*String::from_utf8_lossy(&record[..end]));
-        file.persist(&path).map_err(|error| error.error).and_then(|_| TempPath::try_from_path(path)).map(Stored::Copy).during("cannot write to the spool")
+        file.persist(&path)
+            .map_err(|error| error.error)
+            .and_then(|_| TempPath::try_from_path(path))
+            .map(Stored::Copy)
+            .during("cannot write to the spool")
     }
 
     /// Stores a result, and returns its id and file.
@@ -121,7 +133,10 @@ impl Spool {
         if let Some(shelf) = &self.shared {
             let record = [extension.as_bytes(), b"\n", &payload.into_bytes(LARGEST_SHARED).await?].concat();
             let copy = self.copy(&record)?;
-            shelf.put(&format!("{PASSING}/{id}"), record, Keep::For(LONGEST_SHARED)).await.during("it cannot be stored")?;
+            shelf
+                .put(&format!("{PASSING}/{id}"), record, Keep::For(LONGEST_SHARED))
+                .await
+                .during("it cannot be stored")?;
             return Ok((id, copy));
         }
         if self.added.fetch_add(payload.len().max(1 << 16), Ordering::Relaxed) >= CLEAN_EVERY {
@@ -139,16 +154,29 @@ impl Spool {
     pub async fn find(&self, id: &str) -> Result<Stored> {
         let found = match &self.shared {
             _ if !storage::is_id(id) => None,
-            Some(shelf) => shelf.get(&format!("{PASSING}/{id}")).await.during("cannot read the result")?.map(|record| self.copy(&record)).transpose()?,
-            None => EXTENSIONS.iter().map(|extension| self.folder.join(format!("{id}.{extension}"))).find(|path| path.is_file()).map(Stored::Here),
+            Some(shelf) => shelf
+                .get(&format!("{PASSING}/{id}"))
+                .await
+                .during("cannot read the result")?
+                .map(|record| self.copy(&record))
+                .transpose()?,
+            None => EXTENSIONS
+                .iter()
+                .map(|extension| self.folder.join(format!("{id}.{extension}")))
+                .find(|path| path.is_file())
+                .map(Stored::Here),
         };
         let life = if self.shared.is_some() { "an hour" } else { "a day" };
-        found.ok_or_else(|| format!("There is no stored result `{}`. Results are kept for {life}: make the call again.", clip(id, 40)).into())
+        found.ok_or_else(|| {
+            format!("There is no stored result `{}`. Results are kept for {life}: make the call again.", clip(id, 40))
+                .into()
+        })
     }
 
     /// The newest results: each one's id and path.
     pub fn newest(&self, limit: usize) -> Vec<(String, PathBuf)> {
-        let ids = entries(&self.folder).filter_map(|path| Some((path.file_stem()?.to_str().filter(|id| storage::is_id(id))?.to_owned(), path)));
+        let ids = entries(&self.folder)
+            .filter_map(|path| Some((path.file_stem()?.to_str().filter(|id| storage::is_id(id))?.to_owned(), path)));
         let mut results: Vec<_> = ids.collect();
         results.sort_unstable_by(|a, b| b.cmp(a));
         results.truncate(limit);
@@ -160,11 +188,21 @@ impl Spool {
         self.added.store(0, Ordering::Relaxed);
         let state_dir = self.state_dir.clone();
         let cleaned = storage::unblocked(move || {
-            let spools = entries(&state_dir).flat_map(|server| entries(&server)).flat_map(|account| entries(&account.join("spool")));
-            let is_ours = |path: &PathBuf| path.file_stem().and_then(|stem| stem.to_str()).is_some_and(|stem| storage::is_id(stem) || stem.starts_with(".tmp"));
+            let spools = entries(&state_dir)
+                .flat_map(|server| entries(&server))
+                .flat_map(|account| entries(&account.join("spool")));
+            let is_ours = |path: &PathBuf| {
+                path.file_stem()
+                    .and_then(|stem| stem.to_str())
+                    .is_some_and(|stem| storage::is_id(stem) || stem.starts_with(".tmp"))
+            };
             let described = spools.filter(is_ours).filter_map(|path| {
                 let metadata = path.metadata().ok()?;
-                Some((SystemTime::now().duration_since(metadata.modified().ok()?).unwrap_or_default(), metadata.len(), path))
+                Some((
+                    SystemTime::now().duration_since(metadata.modified().ok()?).unwrap_or_default(),
+                    metadata.len(),
+                    path,
+                ))
             });
             let (mut files, mut total): (Vec<_>, _) = (described.collect(), 0);
             files.sort_unstable();

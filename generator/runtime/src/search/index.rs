@@ -80,7 +80,8 @@ fn kind_of(entry: &Entry, method: &str, path: &str) -> Kind {
     let on_item = path.trim_end_matches('/').ends_with('}');
     match (method, by_summary) {
         _ if entry.class == Class::Read => {
-            let lists = by_summary == Some(Kind::List) || words(&entry.name).any(|word| word == "list" || word == "search");
+            let lists =
+                by_summary == Some(Kind::List) || words(&entry.name).any(|word| word == "list" || word == "search");
             if lists || (!on_item && path.ends_with('s')) { Kind::List } else { Kind::Get }
         }
         ("DELETE", _) => Kind::Delete,
@@ -129,29 +130,47 @@ impl Index {
                     ("", "", tool.description.as_str())
                 }
             };
-            let says_nothing = |part: &&str| matches!(*part, "" | "api") || part.trim_start_matches('v').starts_with(|c: char| c.is_ascii_digit());
-            let parts: Vec<_> = pieces(path).flat_map(|(literal, _)| literal.split(['/', '.', ':'])).filter(|part| !says_nothing(part)).collect();
+            let says_nothing = |part: &&str| {
+                matches!(*part, "" | "api") || part.trim_start_matches('v').starts_with(|c: char| c.is_ascii_digit())
+            };
+            let parts: Vec<_> = pieces(path)
+                .flat_map(|(literal, _)| literal.split(['/', '.', ':']))
+                .filter(|part| !says_nothing(part))
+                .collect();
             let (route, title) = (distinct(lexicon.add(&parts.join(" "))), lexicon.add(&clip(entry.summary(), 140)));
             actions.extend(title.first().filter(|_| entry.class.writes()));
             let others = [&*entry.name, &clip(prose, 400), &arguments, &rules.keywords.join(" ")];
             let [name, prose, arguments, keywords] = others.map(|text| distinct(lexicon.add(text)));
             fields.push([title.clone(), route.clone(), name, prose, arguments, keywords]);
             let favour = if featured || !rules.keywords.is_empty() { 1.1 } else { 1.0 };
- let prior = if rules.deprecated { 0.8 } else { favour } / (1.0 + 0.03 * parts.len() as f32);
+            let prior = if rules.deprecated { 0.8 } else { favour } / (1.0 + 0.03 * parts.len() as f32);
             let resource = lexicon.add(parts.last().unwrap_or(&""));
-            documents.push(Document { entry: at, kind: kind_of(entry, method, path), route, resource, title: distinct(title), prior });
+            documents.push(Document {
+                entry: at,
+                kind: kind_of(entry, method, path),
+                route,
+                resource,
+                title: distinct(title),
+                prior,
+            });
         }
         let mut synonyms = Vec::new();
         for line in SYNONYMS.lines() {
             let (said, meant) = line.split_once('>').unwrap_or((line, line));
-            let [said, meant] = [said, meant].map(|side| side.split([',', '=']).map(|phrase| lexicon.add(phrase)).collect::<Vec<_>>());
-            synonyms.extend(said.iter().flat_map(|said| meant.iter().map(move |meant| (said.clone(), meant.clone(), 0.56))));
+            let [said, meant] =
+                [said, meant].map(|side| side.split([',', '=']).map(|phrase| lexicon.add(phrase)).collect::<Vec<_>>());
+            synonyms.extend(
+                said.iter().flat_map(|said| meant.iter().map(move |meant| (said.clone(), meant.clone(), 0.56))),
+            );
         }
         for (said, meant) in backends.iter().flat_map(|backend| &backend.rules.synonyms) {
             synonyms.extend(meant.iter().map(|meant| (lexicon.add(said), lexicon.add(meant), 1.0)));
         }
-        let useful = synonyms.into_iter().filter(|(said, meant, _)| said != meant && !said.is_empty() && !meant.is_empty());
-        let synonyms = useful.map(|(said, meant, likeness)| Synonym { likeness: likeness * (said.len() as f32).sqrt(), said, meant }).collect();
+        let useful =
+            synonyms.into_iter().filter(|(said, meant, _)| said != meant && !said.is_empty() && !meant.is_empty());
+        let synonyms = useful
+            .map(|(said, meant, likeness)| Synonym { likeness: likeness * (said.len() as f32).sqrt(), said, meant })
+            .collect();
         let (postings, rarity) = postings(&fields, lexicon.stems.len());
         Self { postings, rarity, lexicon, documents, synonyms, actions }
     }

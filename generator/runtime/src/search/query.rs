@@ -34,16 +34,28 @@ fn intent(index: &Index, said: &[&str]) -> Option<(Kind, usize)> {
     if matches!(first, "open" | "new" | "draft") && !has_object && rest.iter().take(2).any(|word| is_plural(word)) {
         return None;
     }
-    let is_action = !is_plural(first) && !first.ends_with("ed") && index.lexicon.get(first).is_some_and(|term| index.actions.contains(&term));
+    let is_action = !is_plural(first)
+        && !first.ends_with("ed")
+        && index.lexicon.get(first).is_some_and(|term| index.actions.contains(&term));
     let leading = kind_of_verb(first).or((is_action || has_object).then_some(Kind::Act));
-    leading.map(|kind| (kind, 0)).or_else(|| (1..3).zip(rest).find_map(|(at, word)| Some((kind_of_verb(word).filter(|_| *word != "open")?, at))))
+    leading
+        .map(|kind| (kind, 0))
+        .or_else(|| (1..3).zip(rest).find_map(|(at, word)| Some((kind_of_verb(word).filter(|_| *word != "open")?, at))))
 }
 
 impl Query {
     pub fn read(index: &Index, text: &str) -> Self {
         let text = clip(text, 2000);
-        let text = text.split_whitespace().map(|word| if is_address(word) { "email" } else { word }).collect::<Vec<_>>().join(" ");
-        let said: Vec<_> = text.split('"').enumerate().flat_map(|(at, part)| words(part).map(move |word| (word, at % 2 == 1))).collect();
+        let text = text
+            .split_whitespace()
+            .map(|word| if is_address(word) { "email" } else { word })
+            .collect::<Vec<_>>()
+            .join(" ");
+        let said: Vec<_> = text
+            .split('"')
+            .enumerate()
+            .flat_map(|(at, part)| words(part).map(move |word| (word, at % 2 == 1)))
+            .collect();
         let intent = intent(index, &said.iter().map(|(word, _)| word.as_str()).collect::<Vec<_>>());
         let terms = said.iter().enumerate().filter_map(|(place, (word, quoted))| {
             let weight = match intent {

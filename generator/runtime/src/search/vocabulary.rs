@@ -24,18 +24,30 @@ pub const STOP_WORDS: &str = "a an the of to for in on at by with from into and 
     particular certain named called titled what which who how when where am";
 
 const VERBS: [(Kind, &str); 6] = [
-    (Kind::Get, "get retrieve fetch show read view see look lookup check inspect display download tell describe \
-        what when where how why is are does do did has have was were am"),
+    (
+        Kind::Get,
+        "get retrieve fetch show read view see look lookup check inspect display download tell describe \
+        what when where how why is are does do did has have was were am",
+    ),
     (Kind::List, "list search find browse enumerate query which who all"),
-    (Kind::Create, "create add new make open start post send submit upload register insert invite generate write \
-        append leave save import record reply draft compose give share attach sign"),
-    (Kind::Update, "update edit change modify set rename patch replace put mark adjust move close reopen configure \
-        turn switch dismiss resolve deactivate upgrade downgrade increase decrease fix correct extend"),
+    (
+        Kind::Create,
+        "create add new make open start post send submit upload register insert invite generate write \
+        append leave save import record reply draft compose give share attach sign",
+    ),
+    (
+        Kind::Update,
+        "update edit change modify set rename patch replace put mark adjust move close reopen configure \
+        turn switch dismiss resolve deactivate upgrade downgrade increase decrease fix correct extend",
+    ),
     (Kind::Delete, "delete remove erase destroy drop revoke purge discard kick wipe clear"),
-    (Kind::Act, "cancel stop pause resume enable disable approve reject accept decline assign unassign archive restore \
+    (
+        Kind::Act,
+        "cancel stop pause resume enable disable approve reject accept decline assign unassign archive restore \
         retry rerun run trigger publish schedule subscribe unsubscribe follow unfollow join block unblock lock unlock \
         pin unpin merge copy duplicate transfer pay confirm verify activate undo end ask let take bring grant allow protect \
-        remind notify forward label tag mute hide offboard onboard"),
+        remind notify forward label tag mute hide offboard onboard",
+    ),
 ];
 
 pub fn kind_of_verb(word: &str) -> Option<Kind> {

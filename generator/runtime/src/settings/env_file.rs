@@ -10,7 +10,8 @@ pub fn parse(text: &str) -> HashMap<String, Result<String, usize>> {
     while let Some((index, line)) = lines.next() {
         let line = line.trim_start();
         let line = line.strip_prefix("export ").unwrap_or(line).trim_start();
-        let (name, rest) = line.split_at(line.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(line.len()));
+        let (name, rest) =
+            line.split_at(line.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(line.len()));
         if name.is_empty() {
             continue;
         }

@@ -77,7 +77,9 @@ impl Link {
             format!("{file} sets {}, so only credentials from that file are used.", rules.usual_name(api.name, key))
         });
         // A key file elsewhere on the machine is the user's, whoever names it.
-        let borrowed = of_file.get("service_account").is_some_and(|key| !key.starts_with('{') && !is_beside(key, &project.env_path));
+        let borrowed = of_file
+            .get("service_account")
+            .is_some_and(|key| !key.starts_with('{') && !is_beside(key, &project.env_path));
         if let Some(reason) = &withheld {
             of_process.retain(|key, _| !is_secret(key));
             if !user_headers.is_empty() {
@@ -90,11 +92,18 @@ impl Link {
         // The environment beats the file as a whole: a credential there is not overruled or widened by the file's.
         let is_set = |key: &str| of_process.contains_key(key) || !rules.variables[key].secret;
         let mut flows = rules.schemes.iter().flat_map(|scheme| &scheme.flows);
-        if of_process.keys().any(|key| key.ends_with("token")) || flows.any(|flow| flow.grant.needs().iter().all(|key| is_set(key))) {
-            let joins_another = |key: &String| rules.security.iter().any(|set| set.len() > 1 && set.iter().any(|name| *key == format!("{name}_token")));
-            of_file.retain(|key, _| joins_another(key) || !(key.ends_with("token") || key == "service_account" || key == "scopes"));
+        if of_process.keys().any(|key| key.ends_with("token"))
+            || flows.any(|flow| flow.grant.needs().iter().all(|key| is_set(key)))
+        {
+            let joins_another = |key: &String| {
+                rules.security.iter().any(|set| set.len() > 1 && set.iter().any(|name| *key == format!("{name}_token")))
+            };
+            of_file.retain(|key, _| {
+                joins_another(key) || !(key.ends_with("token") || key == "service_account" || key == "scopes")
+            });
         }
-        let own_credentials = of_file.keys().any(is_secret) && !of_process.keys().any(is_secret) && user_headers.is_empty() && !borrowed;
+        let own_credentials =
+            of_file.keys().any(is_secret) && !of_process.keys().any(is_secret) && user_headers.is_empty() && !borrowed;
         let mut values = of_file;
         values.extend(of_process);
 
@@ -127,7 +136,9 @@ impl Link {
     pub fn for_user(&self, api: &Api, rules: &ApiRules, own: BTreeMap<String, String>, page: &str) -> Result<Self> {
         let mut values = self.values.clone();
         let has_token = values.contains_key("token");
-        values.retain(|key, _| !(rules.variables[key].secret || (has_token && rules.variables[key].from_token.is_some())));
+        values.retain(|key, _| {
+            !(rules.variables[key].secret || (has_token && rules.variables[key].from_token.is_some()))
+        });
         values.extend(own);
         let (spec_headers, user_headers, page) = (HeaderMap::new(), HeaderMap::new(), Some(page.to_owned()));
         Self { spec_headers, user_headers, page, withheld: None, ..self.clone() }.with_values(api, rules, values)
@@ -141,8 +152,11 @@ impl Link {
             self.spec_headers.extend([header(name, value)?]);
         }
         for (key, variable) in &rules.variables {
-            let in_token = variable.from_token.as_ref().and_then(|separator| self.value("token")?.rsplit_once(separator.as_str()));
-            let in_token = in_token.map(|(_, tail)| tail).filter(|tail| (1..8).contains(&tail.len()) && tail.chars().all(|c| c.is_ascii_alphanumeric()));
+            let in_token =
+                variable.from_token.as_ref().and_then(|separator| self.value("token")?.rsplit_once(separator.as_str()));
+            let in_token = in_token
+                .map(|(_, tail)| tail)
+                .filter(|tail| (1..8).contains(&tail.len()) && tail.chars().all(|c| c.is_ascii_alphanumeric()));
             if let Some(fallback) = in_token.map(str::to_owned).or_else(|| variable.default.clone()) {
                 self.values.entry(key.clone()).or_insert(fallback);
             }
@@ -155,12 +169,22 @@ impl Link {
         let unset = |template| pieces(template).filter_map(|(_, name)| name).find(|name| self.value(name).is_none());
         self.base = match (self.value("base_url"), rules.server.as_deref()) {
             (Some(url), _) => Ok(parse_url(url, &format!("the base URL (--base-url or {})", names("base_url")))?),
-            (None, None) => Err(Error::from(format!("This API has no default host. Set {}, or pass --base-url.", names("base_url")))),
+            (None, None) => Err(Error::from(format!(
+                "This API has no default host. Set {}, or pass --base-url.",
+                names("base_url")
+            ))),
             (None, Some(template)) => match unset(template) {
                 Some(key) if rules.variables.get(key).is_some_and(|variable| variable.from_token.is_some()) => {
-                    Err(format!("The API's host is not known. Set {} to a key that names it, or {}.", names("token"), names(key)).into())
+                    Err(format!(
+                        "The API's host is not known. Set {} to a key that names it, or {}.",
+                        names("token"),
+                        names(key)
+                    )
+                    .into())
                 }
-                Some(key) => Err(format!("The API's host is not known. Set {}, or pass --base-url.", names(key)).into()),
+                Some(key) => {
+                    Err(format!("The API's host is not known. Set {}, or pass --base-url.", names(key)).into())
+                }
                 None => self.server(template),
             },
         };
@@ -174,7 +198,10 @@ impl Link {
     /// Names the base URL and the account, so that what is stored for one is never used with another.
     pub fn account(&self, rules: &ApiRules) -> String {
         let identifies = |key: &String| !matches!(key.as_str(), "base_url" | "email" | "password");
-        let values = self.values.iter().filter(|(key, _)| identifies(key) && (rules.variables[*key].secret || rules.variables[*key].endpoint));
+        let values = self
+            .values
+            .iter()
+            .filter(|(key, _)| identifies(key) && (rules.variables[*key].secret || rules.variables[*key].endpoint));
         let base = self.base.as_ref().map_or("", |url| url.as_str().trim_end_matches('/'));
         let key_file = self.value("service_account").and_then(|path| std::fs::read(path).ok()).unwrap_or_default();
         let headers = self.user_headers.iter().flat_map(|(name, value)| [name.as_str().as_bytes(), value.as_bytes()]);
@@ -189,7 +216,9 @@ impl Link {
     /// The base URL of an operation, which may have a server of its own.
     pub fn base_url(&self, own: Option<&str>) -> Result<Url> {
         match own.filter(|_| !self.replaced) {
-            Some(path) if path.starts_with('/') => self.base.clone()?.join(&fill(path, |key| self.value(key))).during("the operation's server"),
+            Some(path) if path.starts_with('/') => {
+                self.base.clone()?.join(&fill(path, |key| self.value(key))).during("the operation's server")
+            }
             Some(template) => self.server(template),
             None => self.base.clone(),
         }

@@ -93,14 +93,23 @@ pub struct Policy {
 
 impl Flags {
     /// The policy for the API or mounted server `name`. `own_credentials`: all of them come from the env file.
-    pub fn policy(&self, name: &str, projects: &[&project::Project], always_confirm: bool, own_credentials: bool) -> Result<Policy> {
-        let confirm = always_confirm || !(self.no_confirm || boolean("MCP_CONFIRM", process("MCP_CONFIRM"))? == Some(false));
+    pub fn policy(
+        &self,
+        name: &str,
+        projects: &[&project::Project],
+        always_confirm: bool,
+        own_credentials: bool,
+    ) -> Result<Policy> {
+        let confirm =
+            always_confirm || !(self.no_confirm || boolean("MCP_CONFIRM", process("MCP_CONFIRM"))? == Some(false));
         let own = format!("{name}_READONLY").to_uppercase().replace('-', "_");
         let by_process = boolean(&own, process(&own))?.or(boolean("MCP_READONLY", process("MCP_READONLY"))?);
-        let by_flag = (!self.allow_writes.is_empty()).then(|| !self.allow_writes.iter().any(|api| api == "*" || api == name));
+        let by_flag =
+            (!self.allow_writes.is_empty()).then(|| !self.allow_writes.iter().any(|api| api == "*" || api == name));
         let mut by_files = None;
         for project in projects {
-            by_files = by_files.or(boolean("MCP_READONLY", project.variable("MCP_READONLY")?)?).or(project.config.read_only);
+            by_files =
+                by_files.or(boolean("MCP_READONLY", project.variable("MCP_READONLY")?)?).or(project.config.read_only);
         }
         let by_files = by_files.filter(|&read_only| read_only || confirm || own_credentials);
         let locked = projects.iter().any(|project| project.config.read_only == Some(true));
