@@ -149,7 +149,7 @@ mod tests {
             (json!({"type": "array", "items": {"type": "boolean", "nullable": true}}), json!([null]), json!([1])),
             (json!({"type": "boolean", "$ref": "other.json#/x", "oneOf": [], "required": true}), json!(true), json!(1)),
         ] {
-            let schema = arguments(&json!({"properties": {"a": schema}, "$defs": {"a tree": tree}}));
+            let schema = arguments(&json!({"type": "object", "properties": {"a": schema}, "$defs": {"a tree": tree}}));
             let check =
                 |value: &Value| Schemas::default().check(&schema, Map::from_iter([("a".into(), value.clone())]), false);
             assert_eq!(check(&good).unwrap()["a"], good, "{schema}");
