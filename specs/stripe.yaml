@@ -99,6 +99,25 @@ x-mcp:
     POST /v1/payouts: *moves-money
     POST /v1/transfers: *moves-money
     POST /v1/transfers/{id}/reversals: *moves-money
+    POST /v1/payouts/{payout}/reverse: *moves-money
+    POST /v1/topups: *moves-money
+    POST /v1/payment_intents/{intent}/apply_customer_balance: *moves-money
+    POST /v1/terminal/readers/{reader}/process_payment_intent: *moves-money
+    POST /v1/terminal/readers/{reader}/refund_payment: *moves-money
+    POST /v1/treasury/outbound_payments: *moves-money
+    POST /v1/treasury/outbound_transfers: *moves-money
+    POST /v1/treasury/inbound_transfers: *moves-money
+    POST /v1/treasury/credit_reversals: *moves-money
+    POST /v1/treasury/debit_reversals: *moves-money
+    POST /v1/disputes/{dispute}/close: &concedes {class: destructive, warning: This concedes the dispute for good.}
+    POST /v1/charges/{charge}/dispute/close: *concedes
+    POST /v1/payment_intents: {warning: 'With `confirm`, this moves money.'}
+    POST /v1/credit_notes: {warning: 'With `refund_amount`, this moves money.'}
+    POST /v1/subscriptions: &may-charge {warning: This may charge the customer at once.}
+    POST /v1/subscriptions/{subscription_exposed_id}: *may-charge
+    POST /v1/subscriptions/{subscription}/resume: *may-charge
+    POST /v1/customers/{customer}/subscriptions: *may-charge
+    POST /v1/customers/{customer}/subscriptions/{subscription_exposed_id}: *may-charge
     POST /v1/invoices/{invoice}/send: {warning: This sends mail to the customer.}
 
   # What people say for the tools that most tasks need.

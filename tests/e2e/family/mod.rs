@@ -11,6 +11,7 @@ mod ninth;
 mod practicemakes;
 mod practicemakes_backend;
 mod slack;
+mod stripe;
 mod typeform;
 
 use crate::support::*;
