@@ -368,7 +368,9 @@ impl ApiRules {
 
     /// The variables that a user most likely sets to sign in.
     pub fn sign_in(&self) -> Vec<&'static str> {
-        match self.schemes.iter().flat_map(|scheme| &scheme.flows).next().map(|flow| flow.grant) {
+        // Without a sign-in page, `login` cannot get a refresh token, and most such APIs give none.
+        let is_usable = |flow: &&Flow| flow.grant != Grant::RefreshToken || flow.authorize_url.is_some();
+        match self.schemes.iter().flat_map(|scheme| &scheme.flows).find(is_usable).map(|flow| flow.grant) {
             Some(Grant::RefreshToken) => vec!["client_id", "client_secret", "refresh_token"],
             Some(grant) => grant.needs().to_vec(),
             None => vec!["token"],

@@ -1,6 +1,7 @@
 //! Whatever document a user brings: what it maps to, and what is said when it cannot.
 
 mod dialects;
+mod frameworks;
 mod limits;
 mod overlays;
 mod references;
