@@ -73,6 +73,11 @@ pub fn is_loopback(url: &Url) -> bool {
     }
 }
 
+/// Whether nothing is sent there until a certificate has proved the host's name.
+fn is_named_tls(url: &Url) -> bool {
+    url.scheme() == "https" && url.domain().is_some() && !is_loopback(url)
+}
+
 /// No reply came.
 pub struct Failure {
     pub error: Error,
@@ -199,6 +204,12 @@ impl Sending<'_> {
                 self.tokens.retain(|_| at_home);
                 return Reply::receive(response, request.url, self.backend).await;
             };
+            // A user may be able to choose where the API points, and a hosted server's network is not theirs.
+            if self.backend.link.page.is_some() && target.origin() != first.url.origin() && !is_named_tls(&target) {
+                let refusal =
+                    "The API redirected to another origin. A hosted server follows that only to an https:// host name.";
+                return Err(Error::from(refusal).into());
+            }
             without_credential(self.backend, &mut target);
             if status <= 303 && request.method != Method::HEAD {
                 (request.method, request.body) = (Method::GET, None);

@@ -85,6 +85,7 @@ pub async fn run(spool: &Spool, program: &str, input: Input<'_>) -> Result<Paylo
     if program.len() > LONGEST_PROGRAM || program.contains('\0') {
         refuse!("The jq filter holds a NUL, or is longer than {LONGEST_PROGRAM} bytes.");
     }
+    let _own = if spool.shared.is_some() { Some(spool.filtering.lock().await) } else { None };
     let _turn = RUNNING.acquire().await;
     let (stdin, bytes) = match input {
         Input::Bytes(bytes) => (Stdio::piped(), Some(bytes.len() as u64)),

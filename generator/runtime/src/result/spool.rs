@@ -61,7 +61,8 @@ impl Payload {
             Self::Memory(held) if held.len() + bytes.len() <= MOST_IN_MEMORY => held.extend_from_slice(bytes),
             Self::Memory(held) => *self = Self::File(spool.file(&[held, bytes])?, self.len() + bytes.len() as u64),
             Self::File(file, len) => {
-                file.write_all(bytes).during("cannot write to the spool")?;
+                // The temporary file's own errors hold its path.
+                file.as_file_mut().write_all(bytes).during("cannot write to the spool")?;
                 *len += bytes.len() as u64;
             }
         }
@@ -94,6 +95,8 @@ pub struct Spool {
     added: AtomicU64,
     /// A hosted user's results are kept here, and the folder holds only what is being worked on.
     pub shared: Option<Arc<dyn Shelf>>,
+    /// Held through a hosted user's jq filter, so that their slow ones leave room for other people's.
+    pub filtering: tokio::sync::Mutex<()>,
 }
 
 impl Spool {
@@ -103,6 +106,7 @@ impl Spool {
             folder: account.join("spool"),
             added: AtomicU64::new(CLEAN_EVERY),
             shared: None,
+            filtering: Default::default(),
         }
     }
 

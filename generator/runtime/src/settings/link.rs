@@ -167,6 +167,7 @@ impl Link {
         self.replaced = self.value("base_url").is_some();
         let names = |key: &str| rules.names(api.name, key).join(" or ");
         let unset = |template| pieces(template).filter_map(|(_, name)| name).find(|name| self.value(name).is_none());
+        let is_in_token = |key: &str| rules.variables.get(key).is_some_and(|variable| variable.from_token.is_some());
         self.base = match (self.value("base_url"), rules.server.as_deref()) {
             (Some(url), _) => Ok(parse_url(url, &format!("the base URL (--base-url or {})", names("base_url")))?),
             (None, None) => Err(Error::from(format!(
@@ -174,7 +175,12 @@ impl Link {
                 names("base_url")
             ))),
             (None, Some(template)) => match unset(template) {
-                Some(key) if rules.variables.get(key).is_some_and(|variable| variable.from_token.is_some()) => {
+                Some(key) if is_in_token(key) && self.page.is_some() => Err(format!(
+                    "Nothing was sent. The API's host is not known. The user must open {} in a browser, and link a key that names it.",
+                    self.page.as_deref().unwrap_or_default()
+                )
+                .into()),
+                Some(key) if is_in_token(key) => {
                     Err(format!(
                         "The API's host is not known. Set {} to a key that names it, or {}.",
                         names("token"),
