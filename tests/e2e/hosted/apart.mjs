@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import test from "node:test";
 import { Browser, ERAS, connect, post } from "./clients.mjs";
-import { startRig } from "./rig.mjs";
+import { eventually, startRig } from "./rig.mjs";
 
 for (const [version, era] of Object.entries(ERAS)) {
   test(`two users in ${version}`, async (t) => {
@@ -47,3 +47,15 @@ for (const [version, era] of Object.entries(ERAS)) {
     assert.equal((await bob.call("search_tasks")).json().total, 1);
   });
 }
+
+test("one user's endless filters leave room for another's", async (t) => {
+  const { origin, user } = await startRig(t);
+  const [ann, bob] = [await user("ann"), await user("bob")];
+  let ended = 0;
+  const endless = () => ann.call("list_changes", { jq: "last(repeat(1))" }).then(() => ended++, () => {});
+  Array.from({ length: 8 }, endless);
+  await eventually(async () => (await (await fetch(`${origin}/metrics`)).text()).includes("mcp_calls_running 8"));
+  assert.deepEqual((await bob.call("list_changes", { jq: ".changes" })).json(), []);
+  // In one queue for all, four or more would have had to end first.
+  assert.ok(ended < 4, `${ended} ended first`);
+});

@@ -32,7 +32,8 @@ export async function startBackend() {
     }
     const user = headers.authorization?.split("Bearer access-for-")[1];
     if (!user) return [401, {}];
-    if (path === "/notes") return [200, [user, query.get("after")], { link: `<${url}/notes?after=1>; rel="next"` }];
+    if (path === "/notes" && backend.moved) return [302, {}, { location: backend.moved }];
+    if (path === "/notes" || path === "/moved") return [200, [user, query.get("after")], { link: `<${url}/notes?after=1>; rel="next"` }];
     if (path === "/api/planner/tasks") {
       if (method === "GET") return [200, { items: own(user), total: own(user).length }];
       own(user).push({ id: randomUUID(), ...JSON.parse(body) });
@@ -52,6 +53,6 @@ export async function startBackend() {
     response.writeHead(status, { "content-type": "application/json", ...headers }).end(JSON.stringify(reply));
   });
   const writes = () => seen.filter(({ method, url }) => method === "POST" && url.pathname.startsWith("/api/"));
-  const backend = { url, seen, own, writes, held: undefined };
+  const backend = { url, seen, own, writes, held: undefined, moved: undefined };
   return backend;
 }

@@ -48,6 +48,21 @@ export async function startIssuer(origin) {
     const result = { login: { accountId }, consent: { grantId: await grant.save() } };
     await provider.interactionFinished(request, response, result);
   });
+  return minting(url, origin, keys);
+}
+
+// Publishes its name and its keys, and nothing else.
+export async function startBareIssuer(origin) {
+  const keys = [await keyPair("ES256", "first")];
+  const { url } = await listen((request, response) => {
+    const metadata = { issuer: url, jwks_uri: `${url}/jwks` };
+    const pages = { "/.well-known/oauth-authorization-server": metadata, "/jwks": { keys: keys.map((key) => key.jwk) } };
+    response.writeHead(request.url in pages ? 200 : 404).end(JSON.stringify(pages[request.url]));
+  });
+  return minting(url, origin, keys);
+}
+
+function minting(url, origin, keys) {
   const mint = (sub, claims = {}, { alg, kid, privateKey } = keys[0]) => {
     const usual = { iss: url, aud: `${origin}/api/mcp`, exp: Math.floor(Date.now() / 1000) + 900, scope: "mcp:write" };
     return new SignJWT({ ...usual, sub, ...claims }).setProtectedHeader({ alg, kid }).sign(privateKey);

@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import test from "node:test";
 import { Browser } from "./clients.mjs";
+import { listen } from "./issuer.mjs";
 import { startRig } from "./rig.mjs";
 
 test("linking", async (t) => {
@@ -28,6 +29,8 @@ test("linking", async (t) => {
     assert.equal((await bob.open((await page.submit({ way: "oauth" }, { stop: "/link/api/callback?" })).url)).status, 403);
     assert.equal((await bob.open((await new Browser("eve").open(`${origin}/link`, { stop: "/link/callback?" })).url)).status, 403);
     assert.equal((await bob.open(link)).status, 403);
+    const { url: back } = await (await browser.open(link)).submit({ way: "oauth" }, { stop: "/link/api/callback?" });
+    assert.match((await browser.open(back.replace("/link/api/", "/link/"))).html, /has expired/);
     assert.equal((await ann.call("list_notes")).link, link);
   });
 
@@ -42,6 +45,19 @@ test("linking", async (t) => {
     assert.ok(grants.every((form) => form.get("client_secret") === "notes-secret"));
   });
 
+  await t.test("a redirect does not lead into the server's own network", async () => {
+    let reached = 0;
+    const inside = await listen((_, response) => response.end("private"));
+    inside.server.on("connection", () => reached++);
+    for (const target of [inside.url, inside.url.replace("http:", "https:")]) {
+      backend.moved = target;
+      assert.match((await ann.call("list_notes")).text, /redirected to another origin/);
+    }
+    backend.moved = "/moved";
+    assert.deepEqual([(await ann.call("list_notes")).json(), reached], [["owner", null], 0]);
+    backend.moved = undefined;
+  });
+
   await t.test("a pasted key replaces it on every replica, and is never shown or stored in the clear", async () => {
     const page = await (await browser.open(link)).submit(paste);
     assert.deepEqual((await ann.at(other, "list_notes")).json(), ["pasted", null]);
@@ -51,4 +67,10 @@ test("linking", async (t) => {
     await (await browser.open(link)).submit({ way: "paste", key_token: "revoked-token" });
     assert.equal((await ann.at(other, "list_notes")).link, link);
   });
+});
+
+test("where the key names the API's host, a user without one gets their link", async (t) => {
+  const { user } = await startRig(t, { baseUrl: false });
+  const { link, text } = await (await user("ann")).call("list_notes");
+  assert.ok(link, text);
 });

@@ -56,7 +56,7 @@ test("replicas", async (t) => {
     const page = await ann.page.submit({ way: "unlink" });
     assert.ok(page.status >= 400 && !page.html.includes(folder));
     assert.deepEqual([await status(`${one.url}/healthz`), backend.seen], [200, []]);
-    if (process.env.REDIS) assert.equal(await status(`${one.url}/readyz`), 503);
+    assert.equal(await status(`${one.url}/readyz`), 503);
     store.up();
     for (const { url } of [one, two]) await eventually(async () => (await status(`${url}/readyz`)) === 200);
     assert.equal((await ann.at(two, ...create, asked)).json().title, "once");
@@ -65,6 +65,26 @@ test("replicas", async (t) => {
   await t.test("a replica with another key does not start", async () => {
     const third = replica(await freeAddress(), { MCP_STORE_KEY: "another".repeat(5) });
     assert.deepEqual([(await third.ended)[0], /another key/.test(third.log)], [2, true]);
+  });
+
+  await t.test("nor does it serve, if it started while the store was down", async () => {
+    await store.down();
+    const third = replica(await freeAddress(), { MCP_STORE_KEY: "another".repeat(5) });
+    await eventually(async () => (await status(`${third.url}/healthz`)) === 200);
+    store.up();
+    for (const { url } of [one, two]) await eventually(async () => (await status(`${url}/readyz`)) === 200);
+    await eventually(async () => {
+      assert.equal((await ann.at(third, "search_tasks")).status, 503);
+      return third.log.includes("another key");
+    });
+  });
+
+  await t.test("a full disk shows no path", async () => {
+    const third = replica(await freeAddress(), {}, "trap '' XFSZ; ulimit -f 10000");
+    await eventually(async () => (await status(`${third.url}/readyz`)) === 200);
+    backend.own("bob").push({ id: "large", title: "x".repeat(12 << 20) });
+    const { text } = await bob.at(third, "search_tasks");
+    assert.ok(text.includes("cannot write to the spool") && !text.includes(folder), text);
   });
 
   await t.test("a replica that is told to stop finishes its write", async () => {

@@ -27,11 +27,11 @@ export async function eventually(check) {
 export const status = (url) => fetch(url).then(async (reply) => (await reply.text(), reply.status), () => 0);
 
 // `origin` is a balancer's. Without one, the first replica has the public URL.
-export async function startRig(t, { replicas: count = 1, words = [], origin } = {}) {
+export async function startRig(t, { replicas: count = 1, words = [], origin, makeIssuer = startIssuer, baseUrl = true } = {}) {
   const addresses = await Promise.all(Array.from({ length: count + 1 }, freeAddress));
   origin ??= addresses[1].origin;
   const folder = fs.mkdtempSync(join(tmpdir(), "hosted-"));
-  const [issuer, backend, children] = [await startIssuer(origin), await startBackend(), []];
+  const [issuer, backend, children] = [await makeIssuer(origin), await startBackend(), []];
   t.after(async () => {
     await Promise.all(children.map((child) => child.stop("SIGKILL")));
     fs.rmSync(folder, { recursive: true });
@@ -44,13 +44,13 @@ export async function startRig(t, { replicas: count = 1, words = [], origin } = 
     return started;
   };
 
-  const [{ REDIS, SERVER }, users] = [process.env, join(folder, "mcp-practicemakes/hosted/users")];
+  const [{ REDIS, SERVER }, kept] = [process.env, join(folder, "mcp-practicemakes/hosted")];
   const durable = ["--appendonly", "yes", "--appendfsync", "always", "--save", ""];
   const startRedis = () => start(REDIS, ["--bind", "127.0.0.1", "--port", addresses[0].port, ...durable]);
   let redis = REDIS && startRedis();
   const store = {
-    down: async () => (REDIS ? redis.stop("SIGKILL") : (fs.renameSync(users, `${users}-away`), fs.writeFileSync(users, ""))),
-    up: () => (REDIS ? (redis = startRedis()) : (fs.rmSync(users), fs.renameSync(`${users}-away`, users))),
+    down: async () => (REDIS ? redis.stop("SIGKILL") : (fs.renameSync(kept, `${kept}-away`), fs.writeFileSync(kept, ""))),
+    up: () => (REDIS ? (redis = startRedis()) : (fs.rmSync(kept), fs.renameSync(`${kept}-away`, kept))),
   };
 
   // The operator has every kind of credential, and none may ever be used for a user.
@@ -67,10 +67,14 @@ export async function startRig(t, { replicas: count = 1, words = [], origin } = 
     NOTES_CLIENT_ID: "notes-client",
     NOTES_CLIENT_SECRET: "notes-secret",
   };
-  const flags = ["--oauth-issuer", issuer.url, "--public-url", origin, "--base-url", backend.url, "--allow-writes", ...words];
+  const flags = ["--oauth-issuer", issuer.url, "--public-url", origin, "--allow-writes", ...words];
+  if (baseUrl) flags.push("--base-url", backend.url);
   flags.push("--header", "Authorization: Bearer access-for-operator", ...(REDIS ? ["--store", `redis://${addresses[0].host}`] : []));
-  const replica = (address, more) =>
-    Object.assign(start(SERVER, ["--http", address.host, ...flags], { ...env, ...more }), { url: address.origin });
+  // `before` is a line of shell, such as one that sets a limit.
+  const replica = (address, more, before = ":") => {
+    const words = ["-c", `${before}; exec "$0" "$@"`, SERVER, "--http", address.host, ...flags];
+    return Object.assign(start("sh", words, { ...env, ...more }), { url: address.origin });
+  };
   const replicas = addresses.slice(1).map((address) => replica(address));
   for (const { url } of replicas) await eventually(async () => (await status(`${url}/readyz`)) === 200);
 

@@ -3,8 +3,8 @@ import assert from "node:assert/strict";
 import test from "node:test";
 import { UnsecuredJWT, decodeJwt } from "jose";
 import { post, round } from "./clients.mjs";
-import { keyPair } from "./issuer.mjs";
-import { startRig } from "./rig.mjs";
+import { keyPair, startBareIssuer } from "./issuer.mjs";
+import { eventually, freeAddress, startRig, status } from "./rig.mjs";
 
 test("tokens", async (t) => {
   const { origin, issuer, backend, linked, replicas } = await startRig(t);
@@ -86,4 +86,21 @@ test("tokens", async (t) => {
     assert.ok(events.some(({ event, subject, tool }) => event === "call" && subject === "ann" && tool === "search_tasks"));
     assert.doesNotMatch(replicas[0].log + metrics, /eyJ|access-for|refresh-|horse|made_up/);
   });
+});
+
+test("an issuer with only metadata and keys", async (t) => {
+  const { origin, issuer, replica } = await startRig(t, { makeIssuer: startBareIssuer });
+  const write = async (claims, key) => round(origin, await issuer.mint("ann", claims, key), "create_task", { body: { title: "a" } });
+  const aud = ["other", `${origin}/api/mcp`];
+  for (const claims of [{}, { aud }, { scope: undefined, scp: "openid mcp:write" }]) assert.ok((await write(claims)).link);
+  assert.deepEqual([(await write({ aud: ["other"] })).status, (await write({ scope: undefined })).status], [401, 403]);
+  issuer.keys.unshift(await keyPair("RS256", "second"));
+  assert.ok((await write()).link);
+
+  const page = async (url) => (await fetch(`${url}/link`, { redirect: "manual" })).text();
+  assert.match(await page(origin), /authorization_endpoint/);
+  const { url } = replica(await freeAddress(), { MCP_OAUTH_CLIENT_ID: "" });
+  await eventually(async () => (await status(`${url}/readyz`)) === 200);
+  assert.deepEqual((await round(url, await issuer.mint("ann"), "list_changes")).json().changes, []);
+  assert.match(await page(url), /sets MCP_OAUTH_CLIENT_ID/);
 });

@@ -44,7 +44,7 @@ struct Host {
     issuer: Issuer,
     vault: Vault,
     users: Users,
-    sessions: Sessions,
+    sessions: Arc<Sessions>,
     metrics: Arc<Metrics>,
     rate_limit: u64,
     /// `MCP_HTTP_TOKEN`, which here guards only the metrics.
@@ -79,7 +79,7 @@ impl Host {
         let door = Door { lobby: users.lobby.clone(), metrics: metrics.clone() };
         let hosts: Vec<_> = public.host_str().into_iter().chain(hosts.iter().map(String::as_str)).collect();
         Ok(Self {
-            sessions: Sessions::new(door, &hosts),
+            sessions: Arc::new(Sessions::new(door, &hosts)),
             rate_limit: hosting.rate_limit,
             metrics_token: process("MCP_HTTP_TOKEN"),
             origin,

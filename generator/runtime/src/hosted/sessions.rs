@@ -31,16 +31,30 @@ impl Sessions {
         Self { mcp, manager, owners: Mutex::default() }
     }
 
-    pub async fn handle(&self, user: &str, opens: bool, request: Request<Full<Bytes>>) -> HttpResponse {
+    pub async fn handle(self: &Arc<Self>, user: &str, opens: bool, request: Request<Full<Bytes>>) -> HttpResponse {
         if let Some(session) = request.headers().get(HEADER) {
             match lock(&self.owners).get_mut(session.to_str().unwrap_or_default()) {
                 Some((owner, used)) if owner == user => *used = Instant::now(),
                 // Another's session looks like none, and this status tells a client to start anew.
                 _ => return plain(StatusCode::NOT_FOUND, "There is no such session."),
             }
-        } else if opens && let Some(refusal) = http::refuse_if_full(&self.manager).await {
-            return refusal;
+        } else if opens {
+            // A task of its own: if the client left half way, its session would be open and count against nobody.
+            let (this, user) = (self.clone(), user.to_owned());
+            let opening = tokio::spawn(async move { this.open(&user, request).await }).await;
+            return opening.unwrap_or_else(|_| plain(StatusCode::INTERNAL_SERVER_ERROR, "No session was opened."));
         }
+        self.serve(user, request).await
+    }
+
+    async fn open(&self, user: &str, request: Request<Full<Bytes>>) -> HttpResponse {
+        match http::refuse_if_full(&self.manager).await {
+            Some(refusal) => refusal,
+            None => self.serve(user, request).await,
+        }
+    }
+
+    async fn serve(&self, user: &str, request: Request<Full<Bytes>>) -> HttpResponse {
         let response = self.mcp.handle(request).await;
         if let Some(session) = response.headers().get(HEADER).and_then(|session| session.to_str().ok()) {
             self.opened(session.into(), user).await;

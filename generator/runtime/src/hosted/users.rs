@@ -137,6 +137,8 @@ impl Users {
 
     /// A user's credentials for each API.
     pub async fn linked(&self, id: &str) -> Result<Vec<Linked>> {
+        // With the wrong key every credential would look damaged, and linking again would overwrite it.
+        self.vault.check_key().await.during("cannot check MCP_STORE_KEY")?;
         let mut linked = Vec::new();
         for (at, backend) in self.operator.0.backends.iter().enumerate() {
             let record = match self.part(id, at).get(CREDENTIAL).await {

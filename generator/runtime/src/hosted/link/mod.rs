@@ -108,7 +108,10 @@ pub async fn handle(host: &Host, path: &str, request: Request<Incoming>) -> Http
     let returned = |browser: Option<Browser>| browser.filter(|it| holds(&query, "state", &it.state)).ok_or_else(stale);
     let response = async {
         match (request.method().clone(), path) {
-            (Method::GET, SIGNED_IN) => signed_in(host, returned(browser)?, &query).await,
+            (Method::GET, SIGNED_IN) => {
+                // An API has seen the state of its own sign-in, so that one must not sign anyone in here.
+                signed_in(host, returned(browser.filter(|it| it.person.is_none()))?, &query).await
+            }
             (Method::GET, AUTHORISED) => authorised(host, returned(browser)?, &query).await,
             (Method::GET, _) => open(host, browser, path.strip_prefix("/link/")).await,
             (Method::POST, _) => submit(host, browser.ok_or_else(stale)?, request).await,

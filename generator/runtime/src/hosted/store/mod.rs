@@ -10,6 +10,7 @@ use std::{fmt, io};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
+use tokio::sync::OnceCell;
 
 use self::embedded::Embedded;
 use self::redis::Redis;
@@ -45,6 +46,7 @@ pub struct Vault {
     store: Arc<dyn Store>,
     key: Arc<str>,
     prefix: String,
+    key_fits: Arc<OnceCell<()>>,
 }
 
 fn hidden<T>(result: io::Result<T>) -> io::Result<T> {
@@ -74,8 +76,8 @@ impl Vault {
                 (Arc::new(store), key)
             }
         };
-        let vault = Self { store, key: key.into(), prefix: String::new() };
-        match vault.ready().await {
+        let vault = Self { store, key: key.into(), prefix: String::new(), key_fits: Arc::default() };
+        match vault.check_key().await {
             Err(error) if error.kind() == io::ErrorKind::InvalidData => {
                 refuse!("the store was written with another key: set MCP_STORE_KEY to that one")
             }
@@ -90,6 +92,15 @@ impl Vault {
             Some(_) => Ok(()),
             None => self.put(KEY_CHECK, Vec::new(), Keep::Durably).await,
         }
+    }
+
+    /// The same, until it has held once. A replica that started while the store was down has yet to find out.
+    pub async fn check_key(&self) -> io::Result<()> {
+        if !self.key_fits.initialized() {
+            self.ready().await?;
+            let _ = self.key_fits.set(());
+        }
+        Ok(())
     }
 
     pub fn of_user(&self, id: &str) -> Self {
