@@ -8,6 +8,8 @@ mod family;
 mod gate;
 mod hosted;
 mod mount;
+#[cfg(unix)]
+mod mount_faults;
 mod output;
 mod project;
 mod releasing;

@@ -7,7 +7,7 @@ use crate::support::build::run;
 use crate::support::client::Process;
 use crate::support::*;
 
-async fn mounting(servers: Value) -> Launch {
+pub async fn mounting(servers: Value) -> Launch {
     let file = json!({"mcpServers": servers}).to_string();
     desk("my-desk").await.1.file("mounts.json", file).args(&["--mount", "mounts.json"])
 }
@@ -38,7 +38,7 @@ fn calls(launch: &Launch) -> String {
     std::fs::read_to_string(launch.folder().join("calls.log")).unwrap_or_default()
 }
 
-fn alive(pid: &Value) -> bool {
+pub fn alive(pid: &Value) -> bool {
     let state = run(Command::new("ps").args(["-o", "stat=", "-p", &pid.to_string()])).out;
     !state.trim().is_empty() && !state.trim().starts_with('Z')
 }

@@ -75,3 +75,26 @@ async fn writes_are_allowed_for_one_api_alone() {
     assert_eq!((stripe.writes().len(), slack.seen().len()), (2, 0));
     holds(launch.shell(&["tools", "--allow-writes=strype"]).err, "none of this server's APIs");
 }
+
+#[tokio::test]
+async fn an_own_file_adds_to_the_stacks() {
+    let api = Api::agreeable().await;
+    let launch = stack().env("FIREBASE_DATABASE_URL", &api.url).file("keys.env", "FIREBASE_TOKEN=planted-owner");
+    let launch = launch.file("mcp-all.json", r#"{"basePath": "shop", "envPath": "keys.env"}"#);
+    let launch = launch.file("mcp-firebase.json", r#"{"readOnly": true, "exclude": ["get_db_keys"]}"#);
+    let launch = launch.file("mcp-stripe.json", r#"{"include": ["get_balance"]}"#);
+    let session = launch.start().await;
+    session.call("firebase_get_db", json!({"path": "a"})).await.ok();
+    assert_eq!([&api.last().path, api.last().header("authorization")], ["/shop/a.json", "Bearer planted-owner"]);
+    for tool in ["firebase_get_db_keys", "stripe_get_customers"] {
+        session.call(tool, json!({})).await.fails("not enabled");
+    }
+    for tool in ["stripe_get_balance", "slack_users_list"] {
+        session.call("describe_tool", json!({"name": tool})).await.ok();
+    }
+    for (config, words) in [(r#"{"exclude": ["get_balanse"]}"#, "no tool matches"), (r#"{"basePath": "a"}"#, "confine")]
+    {
+        let ran = launch.clone().file("mcp-stripe.json", config).shell(&["tools"]);
+        ["mcp-stripe.json", words].iter().for_each(|words| holds(&ran.err, words));
+    }
+}

@@ -101,25 +101,22 @@ impl Builder {
         let project = Project::open(self.name)?
             .map_or_else(|| Project::with(format!("mcp-{}.json", self.name), Config::default()), Ok)?;
         let names: Vec<_> = self.apis.iter().map(|api| api.name).collect();
-        let mut settled = Vec::new();
+        let (mut settled, mut selection) = (Vec::new(), selection(flags, &project.config));
         for &api in &self.apis {
             let rules: ApiRules =
                 serde_json::from_str(api.rules).during("this crate and its runtime do not match: generate it again")?;
             // In a stack, an API's own file still holds.
-            let own = if api.name == self.name { None } else { Project::open(api.name)? };
+            let own = if api.name == self.name { None } else { Project::over(api.name, &project.config)? };
+            if let Some(own) = &own {
+                confines(own, rules.scoped || own.config.base_path == project.config.base_path)?;
+                selection.of_apis.push((api.name, selection_in_stack(api.name, &own.config)));
+            }
             let link = Link::resolve(api, &rules, flags, own.as_ref().unwrap_or(&project), &names)?;
             let projects: Vec<_> = own.iter().chain([&project]).collect();
             let policy = flags.policy(api.name, &projects, rules.always_confirm, link.own_credentials)?;
             settled.push((api, rules, link, policy));
         }
-        if project.config.base_path.as_ref().is_some_and(|path| !path.trim_matches('/').is_empty())
-            && !settled.iter().any(|(_, rules, ..)| rules.scoped)
-        {
-            refuse!(
-                "{}: basePath would confine nothing, since no argument of this API is a scoped path",
-                project.config_name
-            );
-        }
+        confines(&project, settled.iter().any(|(_, rules, ..)| rules.scoped))?;
         let state_dir = flags.state_dir()?;
         let accounts: Vec<_> = settled.iter().map(|(_, rules, link, _)| link.account(rules)).collect();
         let account = if self.stacked { digest::of_parts(&accounts)[..24].to_owned() } else { accounts.concat() };
@@ -128,7 +125,7 @@ impl Builder {
             state_dir: &state_dir,
             clients: Arc::new(Clients::new(flags.ca_cert.clone().or_else(|| process("MCP_CA_CERT").map(Into::into)))?),
             spool: Arc::new(Spool::new(&state_dir, &folder)),
-            selection: Arc::new(selection(flags, &project.config)),
+            selection: Arc::new(selection),
             stacked: self.stacked,
         };
         let backends: Vec<_> = settled
@@ -225,5 +222,28 @@ fn selection(flags: &Flags, config: &Config) -> Selection {
         toolsets: choose(&flags.toolsets, &file.toolsets),
         include: patterns(choose(&flags.include, &file.include)),
         exclude: patterns(choose(&flags.exclude, &config.exclude)),
+        of_apis: Vec::new(),
     }
+}
+
+/// An API's own file names its tools as they are outside a stack.
+fn selection_in_stack(api: &str, config: &Config) -> Selection {
+    let whole = |name: &String| format!("{api}_{}", name.trim());
+    let patterns = |names: &[String]| names.iter().map(|name| WildMatch::new(&whole(name))).collect();
+    Selection {
+        toolsets: config.toolsets.iter().map(whole).collect(),
+        include: patterns(&config.include),
+        exclude: patterns(&config.exclude),
+        of_apis: Vec::new(),
+    }
+}
+
+fn confines(project: &Project, scoped: bool) -> Result<()> {
+    if !scoped && project.config.base_path.as_ref().is_some_and(|path| !path.trim_matches('/').is_empty()) {
+        refuse!(
+            "{}: basePath would confine nothing, since no argument of this API is a scoped path",
+            project.config_name
+        );
+    }
+    Ok(())
 }

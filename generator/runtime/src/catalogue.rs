@@ -8,7 +8,7 @@ use wildmatch::WildMatch;
 
 use crate::backend::Backend;
 use crate::digest::sha256;
-use crate::error::{Result, refuse};
+use crate::error::{During, Result, refuse};
 use crate::extension::Tool;
 use crate::extension::group::Group;
 use crate::search::Index;
@@ -27,6 +27,8 @@ pub struct Selection {
     pub toolsets: Vec<String>,
     pub include: Vec<WildMatch>,
     pub exclude: Vec<WildMatch>,
+    /// In a stack, what each API's own file leaves of its tools.
+    pub of_apis: Vec<(&'static str, Selection)>,
 }
 
 /// A tool's or a toolset's name in a stack, or under a mounted server, as every client accepts it.
@@ -51,6 +53,7 @@ impl Selection {
             .any(|chosen| Some(chosen.as_str()) == namespace || *chosen == namespaced(namespace, toolset));
         ((self.toolsets.is_empty() && self.include.is_empty()) || in_toolset || matched(&self.include))
             && !matched(&self.exclude)
+            && self.of_apis.iter().all(|(api, own)| namespace != Some(api) || own.holds(namespace, toolset, name))
     }
 }
 
@@ -206,7 +209,7 @@ impl Catalogue {
                 );
             }
         }
-        Ok(())
+        selection.of_apis.iter().try_for_each(|(api, own)| self.check(own, &[]).during(format_args!("mcp-{api}.json")))
     }
 
     pub fn toolsets(&self, wanted: impl Fn(&Entry) -> bool) -> Vec<String> {

@@ -230,6 +230,7 @@ fn configure(server: &Server, name: &str, client: setup::Client) -> Result<()> {
     for at in [flags.iter().rposition(is_client), subcommand].into_iter().flatten() {
         flags.remove(at);
     }
+    setup::anchor(&mut flags)?;
     let variables = server.0.backends.iter().flat_map(|backend| {
         let host = backend.rules.server.is_none() && !flags.iter().any(|word| word.starts_with("--base-url"));
         let keys = backend.rules.sign_in().into_iter().chain(host.then_some("base_url"));

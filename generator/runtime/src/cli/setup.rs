@@ -2,6 +2,8 @@
 
 use serde_json::{Map, Value, json};
 
+use crate::error::{During, Result};
+
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Client {
     /// Claude Code
@@ -16,6 +18,22 @@ pub enum Client {
     VsCode,
     /// Codex
     Codex,
+}
+
+/// Makes the paths in `flags` absolute, since a client starts the server in a folder of its own choice.
+pub fn anchor(flags: &mut [String]) -> Result<()> {
+    const PATHS: [&str; 3] = ["--mount", "--state-dir", "--ca-cert"];
+    let absolute = |path: &str| std::path::absolute(path).map(|path| path.display().to_string()).during(path);
+    let mut is_path = false;
+    for word in flags {
+        if is_path {
+            *word = absolute(word)?;
+        } else if let Some((flag, path)) = word.split_once('=').filter(|(flag, _)| PATHS.contains(flag)) {
+            *word = format!("{flag}={}", absolute(path)?);
+        }
+        is_path = PATHS.contains(&word.as_str());
+    }
+    Ok(())
 }
 
 /// Where the set-up goes, and its text. Credentials are placeholders.

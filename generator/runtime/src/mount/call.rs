@@ -33,8 +33,12 @@ pub fn describe(error: &ServiceError) -> String {
     }
 }
 
+/// Errors that can come after the work is done: an internal one, and the TypeScript SDK's codes for a lost
+/// connection and a timeout, which a proxy passes on.
+const MIDWAY: [i32; 3] = [-32603, -32000, -32001];
+
 enum Failure {
-    /// The request was never sent, or the server answered it with an error.
+    /// The request was never sent, or the server refused it.
     Certain(Error),
     /// The connection broke, so a new one may do better.
     Broken(Error),
@@ -97,6 +101,8 @@ impl Mount {
         F: Future<Output = Result<T, ServiceError>>,
     {
         let (name, caller) = (&self.config.name, &context.caller);
+        let busy = |_| Failure::Certain(format!("Nothing was sent. Too many calls wait for `{name}` already.").into());
+        let _place = self.in_flight.try_acquire().map_err(busy)?;
         let peer = timeout_at(caller.deadline(), self.peer()).await.unwrap_or_else(|_| Err(caller.timed_out()));
         let peer = peer.map_err(|reason| Failure::Certain(not_connected(name, &reason).into()))?;
         let failed = |reason: &str| {
@@ -104,7 +110,10 @@ impl Mount {
         };
         let failure = match timeout_at(caller.deadline(), request(peer)).await {
             Ok(Ok(reply)) => return Ok(reply),
-            Ok(Err(error @ ServiceError::McpError(_))) => return Err(Failure::Certain(failed(&describe(&error)))),
+            Ok(Err(ServiceError::McpError(error))) => {
+                let kind = if MIDWAY.contains(&error.code.0) { Failure::Unanswered } else { Failure::Certain };
+                return Err(kind(failed(&error.message)));
+            }
             Ok(Err(error @ (ServiceError::TransportSend(_) | ServiceError::TransportClosed))) => {
                 Failure::Broken(failed(&describe(&error)))
             }

@@ -1,5 +1,6 @@
 //! Runs a mounted server as a subprocess that has none of our credentials and cannot outlive us.
 
+use std::io::{PipeWriter, Write};
 use std::process::Stdio;
 
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
@@ -20,23 +21,26 @@ const LONGEST_LINE: u64 = 64 * 1024;
 /// Dropping it ends the process, and on Unix all that the process started.
 pub struct Process {
     child: Child,
-    _warden: Option<Child>,
+    _warden: Option<(Child, PipeWriter)>,
 }
 
 /// Starts a shell that leads a new process group, puts `command` in that group, and stops the group when the
 /// shell's input closes. Only we hold that pipe, so it closes however we end, even by SIGKILL.
+/// The one line of that input is the child's id: some (`timeout`, `setsid`) leave for a group of that number.
 #[cfg(unix)]
-fn warden(command: &mut Command) -> Option<Child> {
-    let script = "trap '' TERM HUP; read -r _; sleep 0.2; kill -TERM 0; sleep 1; kill -KILL 0";
+fn warden(command: &mut Command) -> Option<(Child, PipeWriter)> {
+    let script = "trap '' TERM HUP; read -r id; read -r _; sleep 0.2; \
+        stop() { kill -s $1 -- ${id:+-$id} 0; }; stop TERM; sleep 1; stop KILL";
+    let (input, pipe) = std::io::pipe().ok()?;
     let mut shell = Command::new("/bin/sh");
     shell.args(["-c", script]).env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path))).process_group(0);
-    let warden = shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok()?;
+    let warden = shell.stdin(input).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok()?;
     command.process_group(warden.id()?.try_into().ok()?);
-    Some(warden)
+    Some((warden, pipe))
 }
 
 #[cfg(not(unix))]
-fn warden(_: &mut Command) -> Option<Child> {
+fn warden(_: &mut Command) -> Option<(Child, PipeWriter)> {
     None
 }
 
@@ -50,11 +54,15 @@ impl Process {
         if let Some(folder) = &program.cwd {
             command.current_dir(folder);
         }
-        let warden = warden(&mut command);
+        let mut warden = warden(&mut command);
         let mut child = command
             .kill_on_drop(warden.is_none())
             .spawn()
             .during(format_args!("cannot start `{}`", program.command))?;
+        if let Some(((_, pipe), id)) = warden.as_mut().zip(child.id()) {
+            // In one write, since a part of the number would name another group.
+            let _ = pipe.write_all(format!("{id}\n").as_bytes());
+        }
         let pipes = child.stdout.take().zip(child.stdin.take()).zip(child.stderr.take());
         let ((stdout, stdin), stderr) = pipes.expect("all three are piped");
         tokio::spawn(relay(stderr, log));
@@ -77,5 +85,7 @@ async fn relay(stderr: ChildStderr, log: impl Fn(&str)) {
         }
         was_cut = is_cut;
         line.clear();
+        // Lines in the buffer never wait, so a flood of them would hold up every other call.
+        tokio::task::coop::consume_budget().await;
     }
 }

@@ -58,18 +58,42 @@ struct Written {
     headers: Map<String, Value>,
 }
 
-/// Redacting a plain word or a path would corrupt results, so those are secrets only under a telling name.
+/// A word, words around a slash (`application/json`, `Europe/Oslo`), or a site's bare address.
+fn is_plain(value: &str) -> bool {
+    let is_word = |word: &str| {
+        word.starts_with(|c: char| c.is_ascii_alphabetic())
+            && word.bytes().skip(1).all(|byte| byte.is_ascii_lowercase())
+    };
+    value.split('/').all(is_word)
+        || Url::parse(value).is_ok_and(|url| url.origin().ascii_serialization() == value.trim_end_matches('/'))
+}
+
+/// Every part must be absolute: `mysql://root:password@host` has the part `//root`, which exists.
+fn is_path(value: &str) -> bool {
+    let parts = || std::env::split_paths(value).filter(|part| !part.as_os_str().is_empty());
+    parts().all(|part| part.is_absolute()) && parts().any(|part| part.exists())
+}
+
+/// The password in a connection string, as it is written and as it is meant.
+fn keep_password(secrets: &Secrets, value: &str) {
+    if let Some(password) = Url::parse(value).ok().as_ref().and_then(Url::password) {
+        secrets.keep(password);
+        secrets.keep(&percent_encoding::percent_decode_str(password).decode_utf8_lossy());
+    }
+}
+
+/// Redacting a path or a plain value would corrupt results, so the latter is a secret only under a telling name.
 fn keep(secrets: &Secrets, name: &str, value: &str) {
     let name = name.to_lowercase();
     let telling =
         ["key", "token", "secret", "pass", "pwd", "auth", "cred", "cookie"].iter().any(|word| name.contains(word));
-    let is_path = std::env::split_paths(value).any(|path| path.is_absolute() && path.exists());
-    if !is_path && (telling || !value.bytes().all(|byte| byte.is_ascii_lowercase())) {
+    if !is_path(value) && (telling || !is_plain(value)) {
         secrets.keep(value);
-        // The credential alone, without `Bearer`, or the password in a connection string.
-        let password = Url::parse(value).ok().and_then(|url| url.password().map(str::to_owned));
-        let credential = value.split_once(' ').filter(|_| telling).map(|(_, credential)| credential);
-        password.as_deref().into_iter().chain(credential).for_each(|secret| drop(secrets.keep(secret)));
+        keep_password(secrets, value);
+        // The credential alone, without `Bearer`.
+        if let Some((_, credential)) = value.split_once(' ').filter(|_| telling) {
+            secrets.keep(credential);
+        }
     }
 }
 
@@ -100,7 +124,8 @@ fn target(written: Written, secrets: &Secrets, ancestry: &str) -> Result<Target>
     let kind = written.kind.map(|kind| kind.to_lowercase().replace(['-', '_'], ""));
     let url = match (written.command, written.url, kind.as_deref()) {
         (Some(command), None, None | Some("stdio")) => {
-            let args = written.args.iter().map(|word| expand(&plain(word), secrets)).collect::<Result<_>>()?;
+            let args = written.args.iter().map(|word| expand(&plain(word), secrets)).collect::<Result<Vec<_>>>()?;
+            args.iter().for_each(|word| keep_password(secrets, word));
             let cwd = written.cwd.map(|folder| expand(&folder, secrets)).transpose()?.map(PathBuf::from);
             let mut env = pairs(written.env)?;
             env.insert(ANCESTRY.into(), ancestry.into());
@@ -117,7 +142,7 @@ fn target(written: Written, secrets: &Secrets, ancestry: &str) -> Result<Target>
         _ => refuse!("`type` must be http or sse with an http(s) URL, or ws with a ws(s) URL"),
     };
     url.query_pairs().for_each(|(name, value)| keep(secrets, &name, &value));
-    keep(secrets, "password", url.password().unwrap_or_default());
+    keep_password(secrets, url.as_str());
     let headers = pairs(written.headers)?.into_iter().map(|(name, value)| {
         let mut value = HeaderValue::try_from(value).during(format_args!("the header `{name}`"))?;
         value.set_sensitive(true);

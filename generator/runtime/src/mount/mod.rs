@@ -12,7 +12,7 @@ use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use rmcp::{Peer, RoleClient, ServiceError};
-use tokio::sync::{Notify, watch};
+use tokio::sync::{Notify, Semaphore, watch};
 use tokio::time::{Instant, sleep, timeout};
 
 use self::call::describe;
@@ -24,7 +24,7 @@ use crate::catalogue::Catalogue;
 use crate::error::{Result, refuse};
 use crate::extension::group::{Group, Standing};
 use crate::send::Clients;
-use crate::server::Inner;
+use crate::server::{Inner, MOST_IN_FLIGHT};
 use crate::settings::Policy;
 
 const LARGEST_MESSAGE: usize = 64 << 20;
@@ -54,6 +54,8 @@ pub struct Mount {
     link: watch::Sender<Link>,
     /// Its lists have changed.
     stale: Arc<Notify>,
+    /// Its share of the calls in flight, so that when it hangs there is room for the others'.
+    in_flight: Semaphore,
     server: Weak<Inner>,
 }
 
@@ -65,7 +67,9 @@ pub fn start(
     policy: impl Fn(&str) -> Result<Policy>,
 ) -> Result<()> {
     let mut mounts: Vec<Arc<Mount>> = Vec::new();
-    for config in files.iter().map(|file| config::read(file)).collect::<Result<Vec<_>>>()?.into_iter().flatten() {
+    let configs = files.iter().map(|file| config::read(file)).collect::<Result<Vec<_>>>()?;
+    let share = MOST_IN_FLIGHT.div_ceil(configs.iter().flatten().count() + 1);
+    for config in configs.into_iter().flatten() {
         let ours = server.backends.iter().map(|backend| backend.api.name).chain(server.name.strip_prefix("mcp-"));
         if ours.chain(mounts.iter().map(|mount| &*mount.config.name)).any(|name| name == config.name) {
             refuse!("--mount: the name `{}` is taken by an API or another server, so give it another", config.name);
@@ -77,6 +81,7 @@ pub fn start(
             timeout: server.timeout,
             link: watch::Sender::new(Link::Wanted),
             stale: Arc::default(),
+            in_flight: Semaphore::new(share),
             server: Arc::downgrade(server),
         }));
     }
@@ -176,9 +181,14 @@ impl Mount {
     async fn watch(self: &Arc<Self>, peer: &Peer<RoleClient>, offer: &mut Option<Offer>) -> String {
         loop {
             self.link.send_replace(Link::Up(peer.clone()));
+            let changed = async {
+                self.stale.notified().await;
+                // Some servers announce a change whenever they are asked for a list.
+                sleep(FIRST_PAUSE).await;
+            };
             let doubted = tokio::select! {
                 () = self.wanted() => true,
-                () = self.stale.notified() => false,
+                () = changed => false,
                 () = sleep(REFRESH) => false,
             };
             // Half the time, so that a call which waits for this check may still get a new session.

@@ -40,6 +40,11 @@ fn read(path: &Path) -> std::io::Result<String> {
 impl Project {
     /// The project's settings for `name`, or `None` if it has no file for it.
     pub fn open(name: &str) -> Result<Option<Self>> {
+        Self::over(name, &Config::default())
+    }
+
+    /// The same for an API in a stack, which keeps the stack's env file and base path unless it names its own.
+    pub fn over(name: &str, stack: &Config) -> Result<Option<Self>> {
         let config_name = format!("mcp-{name}.json");
         let text = match read(Path::new(&config_name)) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
@@ -48,7 +53,9 @@ impl Project {
         if !text.trim_start().starts_with('{') {
             refuse!("{config_name}: it must hold one JSON object, such as {{\"readOnly\": true}}");
         }
-        let config = serde_json::from_str(&text).during(&config_name)?;
+        let mut config: Config = serde_json::from_str(&text).during(&config_name)?;
+        config.env_path = config.env_path.or_else(|| stack.env_path.clone());
+        config.base_path = config.base_path.or_else(|| stack.base_path.clone());
         Self::with(config_name, config).map(Some)
     }
 
