@@ -186,7 +186,7 @@ impl Package {
             "bin": [{"name": binary, "path": "src/main.rs", "doc": false}],
             "features": {"hosted": ["portwright-runtime/hosted"], "mount": ["portwright-runtime/mount"]},
             "dependencies": {"portwright-runtime": {"version": source::VERSION, "path": runtime}},
-            "profile": {"dev": {"debug": false}, "release": {"strip": true}},
+            "profile": {"dev": {"debug": false}, "release": {"codegen-units": 1, "strip": true}},
             "workspace": {},
         });
         let package = &mut manifest["package"];
@@ -225,7 +225,8 @@ impl Package {
         if let Some(url) = self.repository.as_ref().filter(|url| url.starts_with("https://github.com/")) {
             listing["repository"] = json!({"url": url, "source": "github"});
         }
-        let manifest = toml::to_string(&manifest).expect("the manifest is tables, strings and booleans");
+        // By way of TOML's own value, since a JSON number that keeps its digits is serialised as a table.
+        let manifest = serde_json::from_value::<toml::Table>(manifest).expect("the manifest holds no null").to_string();
         [("Cargo.toml".into(), format!("# {HEADER}\n{manifest}")), ("server.json".into(), format!("{listing:#}\n"))]
             .into()
     }
