@@ -22,7 +22,8 @@ x-mcp:
 
     1. Point each entry of `groups` at the real document's path or URL.
     2. Key each entry of `operations` by the real `operationId` or `METHOD /path`, and give it a `name` if it is to keep
-       today's. Give `skip` to an operation that is to be no tool. Check `paging` and `smoke` against the real replies.
+       today's. Add such an entry for each other tool named here: `complete_task` needs `get_task` and `save_task`.
+       Give `skip` to an operation that is to be no tool. Check `paging` and `smoke` against the real replies.
     3. Set `server: https://api.practicemakes.io`, give `web_api_key` a `default`, and remove `publish` and `readme`.
     4. Run `portwright specs/practicemakes.yaml`. It warns of each setting that matches nothing.
 
