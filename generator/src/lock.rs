@@ -13,7 +13,7 @@ use serde_json::Value;
 
 use crate::error::{At, Error, Result};
 use crate::map::{Api, Tool};
-use crate::normalise::schema::{Table, list, types};
+use crate::normalise::schema::{Table, list, types, without_null};
 
 /// The version of this file's format.
 pub const FORMAT: u32 = 1;
@@ -126,9 +126,14 @@ pub fn entries(api: &Api) -> Vec<Entry> {
     api.all.par_iter().filter(|tool| !tool.hidden).map(entry).collect()
 }
 
+/// The schema that holds a value's fields and choices, which for a list is that of its items.
+fn or_item<'a>(schema: &'a Value, table: &'a Table) -> &'a Value {
+    let schema = without_null(table, schema);
+    schema.get("items").map_or(schema, |items| without_null(table, items))
+}
+
 fn signature(schema: &Value, parent: &str, depth: usize, table: &Table, found: &mut Vec<Argument>) {
-    let schema = table.resolve(schema);
-    let schema = schema.get("items").map_or(schema, |items| table.resolve(items));
+    let schema = or_item(schema, table);
     for (key, field) in
         schema["properties"].as_object().into_iter().flatten().filter(|(_, field)| field["readOnly"] != true)
     {
@@ -147,7 +152,7 @@ fn signature(schema: &Value, parent: &str, depth: usize, table: &Table, found: &
             branches.iter().filter(|_| !open).flat_map(|branch| types(branch)).map(str::to_owned).collect();
         kinds.sort();
         kinds.dedup();
-        let choices = match list(field.get("items").map_or(field, |items| table.resolve(items)), "enum") {
+        let choices = match list(or_item(field, table), "enum") {
             many if many.len() > MOST_CHOICES => vec![format!("#{}", many.len())],
             few => few.iter().map(|choice| utf8_percent_encode(&plain(choice), IN_NAME).to_string()).collect(),
         };

@@ -35,7 +35,8 @@ fn own_words(id: &str) -> Vec<String> {
     let last = id.rsplit(['/', '.', ':']).next().unwrap_or_default();
     let is_part = |part: &str| part.starts_with(char::is_uppercase) && part.contains(char::is_lowercase);
     let is_noun = |part: &str| !among(CHANGES, &verbs(part)[0]) && !among(MAY_CHANGE, &part.to_lowercase());
-    verbs(last.split_once('_').filter(|(noun, action)| is_part(action) && is_noun(noun)).map_or(last, |parts| parts.1))
+    let is_method = |(noun, action): &(&str, &str)| noun.ends_with("Controller") || (is_part(action) && is_noun(noun));
+    verbs(last.split_once('_').filter(is_method).map_or(last, |parts| parts.1))
 }
 
 /// The verb by which a `GET` says that it changes state.
@@ -101,6 +102,9 @@ mod tests {
             (Some("GET_PutAttributes"), "/#Action=PutAttributes", true),
             (None, "/?Action=PurchaseOffering", true),
             (Some("Delete_User"), "/users/{id}", true),
+            (Some("CatsController_removeAll"), "/cats/all", true),
+            (Some("StatusController_resetCounters"), "/counters", true),
+            (Some("ResetController_findAll"), "/resets", false),
             (Some("appendText"), "/appendText", true),
             (Some("RefreshLibrary"), "/Library/Refresh", true),
             (None, "/tokens/{token}/invalidate", true),

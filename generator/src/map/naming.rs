@@ -82,7 +82,8 @@ pub fn api(text: &str, is_title: bool) -> Option<String> {
     let words: Vec<_> = ascii.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
     let says_something = |word: &&str| {
         let stem = word.trim_end_matches(|c: char| c.is_ascii_digit());
-        !EMPTY.contains(&stem) && !matches!(stem, "" | "v")
+        // Frameworks serve their documents as `api-json` and `doc.json`.
+        !EMPTY.contains(&stem) && !matches!(stem, "" | "v") && (is_title || !matches!(stem, "json" | "yaml" | "doc"))
     };
     words.iter().any(says_something).then(|| {
         let kept = words.iter().copied().filter(|word| !is_title || says_something(word));
@@ -125,6 +126,8 @@ mod tests {
     #[test]
     fn apis() {
         assert_eq!(api("openapi.v3", false), None);
+        assert_eq!([api("api-json", false), api("doc", false)], [None, None]);
+        assert_eq!(api("JSON Store", true).unwrap(), "json-store");
         assert_eq!(api("My_Billing", false).unwrap(), "my-billing");
         assert_eq!(api("The Pet Store REST API v2", true).unwrap(), "pet-store");
         assert_eq!(api("1Password Connect", true).unwrap(), "api-1password-connect");

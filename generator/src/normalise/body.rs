@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::parameter::{Wire, is_set, wire};
 use super::prose;
 use super::refs::Refs;
-use super::schema::{Schemas, Table, file, list, types};
+use super::schema::{Schemas, Table, file, list, types, without_null};
 use super::shape::{Shape, takes_unseen};
 use crate::error::Result;
 
@@ -170,7 +170,7 @@ fn form_fields(schema: &mut Value, encodings: &Value, multipart: bool, table: &T
 /// Lets each binary field, in the schema or in its branches, take a file.
 fn mark_files(schema: &mut Value, fields: &mut Vec<Wire>, table: &Table, depth: usize) {
     for (name, property) in schema.get_mut("properties").and_then(Value::as_object_mut).into_iter().flatten() {
-        let own = table.resolve(property);
+        let own = without_null(table, property);
         let many = own.get("items").is_some_and(|item| is_file(table, item));
         if !many && !is_file(table, own) {
             continue;

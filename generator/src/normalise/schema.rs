@@ -21,6 +21,15 @@ const DEEPEST_INHERITANCE: usize = 200;
 const MOST_MERGED_VALUES: usize = 5_000_000;
 const TYPES: [&str; 7] = ["string", "number", "integer", "boolean", "array", "object", "null"];
 
+/// Resolves a schema, and looks through a union of one thing and null, which is how 3.1 says "optional".
+pub fn without_null<'a>(table: &'a Table, schema: &'a Value) -> &'a Value {
+    let own = table.resolve(schema);
+    match list(own, "anyOf") {
+        [thing, null] | [null, thing] if own.get("type").is_none() && null["type"] == "null" => table.resolve(thing),
+        _ => own,
+    }
+}
+
 /// How a model gives a file.
 pub fn file() -> Value {
     let text = json!({"type": "string"});

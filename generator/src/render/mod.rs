@@ -54,8 +54,18 @@ fn template(name: &str, values: &Value) -> String {
     TEMPLATES.render(name, &context).expect("the templates name only values that are given")
 }
 
-/// Text that stays text in Markdown, on one line and in a table.
+/// Text that stays text in Markdown, on one line and in a table. A simple code span stays one.
 pub fn markdown(text: &str) -> String {
+    let parts: Vec<_> = text.split('`').collect();
+    let is_simple = |code: &&str| !code.contains(|c: char| c.is_control() || "|<[".contains(c));
+    // Two backticks in a row would open a span that one does not close.
+    if parts.len() % 2 == 0 || text.contains("``") || !parts.iter().skip(1).step_by(2).all(is_simple) {
+        return escaped(text);
+    }
+    parts.iter().enumerate().map(|(at, part)| if at % 2 == 0 { escaped(part) } else { format!("`{part}`") }).collect()
+}
+
+fn escaped(text: &str) -> String {
     let escaped = text
         .chars()
         .flat_map(|c| ["\\`*_[]<>|&#~".contains(c).then_some('\\'), Some(if c.is_control() { ' ' } else { c })]);

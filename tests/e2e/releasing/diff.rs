@@ -39,6 +39,12 @@ fn a_field_is_required_only_where_its_parent_was_there_before() {
         ("bold: {}", &*format!("bold: {{}}, {font}"), "minor"),
         ("font: {type: object}", font, "major"),
         ("bold: {}, wide: {}", "bold: {}", "major"),
+        ("size: {anyOf: [{enum: [s, m]}, {type: 'null'}]}", "size: {anyOf: [{enum: [s]}, {type: 'null'}]}", "major"),
+        (
+            "font: {anyOf: [{properties: {a: {}}}, {type: 'null'}]}",
+            "font: {anyOf: [{required: [a], properties: {a: {}}}, {type: 'null'}]}",
+            "major",
+        ),
         ("colour: {enum: ['#111', '#222']}", "colour: {enum: ['#333']}", "major"),
     ] {
         project.write("old.yaml", with(old));
