@@ -3,15 +3,16 @@
 # holds both:  docker build -f generated/mcp-practicemakes/Dockerfile --build-arg CRATE=generated/mcp-practicemakes .
 FROM rust:1-bookworm AS build
 ARG CRATE=mcp-practicemakes
-COPY . /source
-RUN cargo install --path "/source/$CRATE" --features hosted --root /out
+# Mounted, so that no layer keeps an env file that lies in that folder.
+RUN --mount=type=bind,target=/source,rw cargo install --path "/source/$CRATE" --features hosted --root /out
 
 FROM debian:bookworm-slim
 RUN apt-get update && apt-get install -y --no-install-recommends ca-certificates && rm -rf /var/lib/apt/lists/* \
-    && install -d -o nobody /state
+    && install -d -m 700 -o 65534 /state
 COPY --from=build /out/bin/mcp-practicemakes /usr/local/bin/
-USER nobody
+USER 65534
 ENV MCP_STATE_DIR=/state
 VOLUME /state
 EXPOSE 3000
+# Add --oauth-issuer and --public-url after the image's name. This file has not been tested.
 ENTRYPOINT ["mcp-practicemakes", "--http", "0.0.0.0:3000"]

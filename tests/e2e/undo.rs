@@ -118,6 +118,7 @@ async fn where_there_is_no_undo_nothing_pretends() {
         ("patch_hook", json!({"id": "h", "body": {"signature": "new"}}), "masks a value"),
         ("post_note", json!({"id": "n", "body": {"text": "new"}}), "does not show `text`"),
         ("put_item", json!({"id": "fresh", "body": {}}), "not found"),
+        ("pin_note", json!({"id": "n"}), "can reverse this"),
     ] {
         session.questions();
         holds(session.call(tool, arguments).await.ok().text, "It has no undo");

@@ -355,6 +355,10 @@ impl<'a> Plan<'a> {
         let before = self.before.take();
         if let (Some(before), Some(after)) = (before.as_ref().and_then(Snapshot::json), after.json()) {
             let moved = Fingerprint::of(before).differences(&Fingerprint::of(after));
+            // The opposite of a write that changed nothing would be a change of its own.
+            if self.way == Some(Way::Inverse) && moved.iter().all(|name| is_bookkeeping(name)) {
+                return Err("the item was that way already".into());
+            }
             // Someone else wrote in between, or the API did. Replacing the item would take that back too.
             let is_written =
                 |name: &String| body(&self.order.arguments).is_some_and(|written| written.contains_key(name));
