@@ -113,8 +113,10 @@ x-mcp:
     gmail.users.messages.modify: {keywords: &by-label [archive, star, unread, mark, spam, move]}
     gmail.users.messages.batchModify: {keywords: *by-label}
     gmail.users.threads.modify: {keywords: *by-label}
-    gmail.users.messages.trash: {undo: {inverse: gmail_users_messages_untrash}}
-    gmail.users.messages.untrash: {undo: {inverse: gmail_users_messages_trash}}
+    gmail.users.messages.trash:
+      undo: {inverse: gmail_users_messages_untrash, read: gmail_users_messages_get, with: {format: minimal}}
+    gmail.users.messages.untrash:
+      undo: {inverse: gmail_users_messages_trash, read: gmail_users_messages_get, with: {format: minimal}}
     gmail.users.threads.trash: {undo: {inverse: gmail_users_threads_untrash}}
     gmail.users.messages.delete:
       warning: &for-good This skips the trash, and deletes mail for good.
