@@ -45,6 +45,8 @@ for (const [version, era] of Object.entries(ERAS)) {
     assert.match((await page.submit({ way: "unlink" })).html, /Not linked/);
     assert.equal((await ann.call("search_tasks")).link, links[0]);
     assert.equal((await bob.call("search_tasks")).json().total, 1);
+    await link("ann", links[0]);
+    assert.match((await ann.call("restore_change", { id: changes[0][0].id, overwrite: true })).text, /another credential/);
   });
 }
 

@@ -70,6 +70,9 @@ pub async fn restore(backend: &Backend, caller: &Caller, id: &str, overwrite: bo
     if record.format > FORMAT {
         refuse!("Nothing was sent. Change {id} was stored by a newer version of this server.");
     }
+    if record.account != backend.link.account(&backend.rules) {
+        refuse!("Nothing was sent. Change {id} was made with another credential, which may be another account's.");
+    }
     if backend.rules.scoped && record.base_path != backend.link.base_path {
         refuse!(
             "Nothing was sent. Change {id} was made under another basePath (`{}`). Restore it from that project.",

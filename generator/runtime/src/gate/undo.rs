@@ -39,6 +39,8 @@ pub struct Record {
     /// The project's `basePath`, which the calls' paths are under.
     #[serde(default)]
     pub base_path: String,
+    /// The digest of the host and credential. A hosted user's log outlasts the account that they linked.
+    pub account: String,
 }
 
 /// A backup file.
@@ -89,7 +91,8 @@ fn body(arguments: &Arguments) -> Option<&Arguments> {
 impl<'a> Plan<'a> {
     pub fn new(backend: &'a Backend, order: &'a Order<'a>) -> Self {
         let rules = order.op.rules.undo.as_ref();
-        let record = Record { format: FORMAT, base_path: backend.link.base_path.clone(), ..Record::default() };
+        let (base_path, account) = (backend.link.base_path.clone(), backend.link.account(&backend.rules));
+        let record = Record { format: FORMAT, base_path, account, ..Record::default() };
         let mut plan = Self { backend, order, rules, way: None, record, before: None };
         let Some(rules) = rules else {
             plan.withdraw("the API gives no certain way back".into());
