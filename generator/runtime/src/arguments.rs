@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 use serde_json::{Map, Number, Value};
 
 use crate::error::{Result, refuse};
+pub use crate::schema::{each_type as types, list};
 use crate::text::{clip, nearest, plain};
 
 pub type Arguments = Map<String, Value>;
@@ -99,16 +100,6 @@ impl Problem<'_> {
 /// The properties that a caller may set.
 pub fn properties(schema: &Value) -> impl Iterator<Item = (&String, &Value)> {
     schema["properties"].as_object().into_iter().flatten().filter(|(_, property)| property["readOnly"] != true)
-}
-
-pub fn list<'a>(schema: &'a Value, keyword: &str) -> &'a [Value] {
-    schema.get(keyword).and_then(Value::as_array).map_or(&[], Vec::as_slice)
-}
-
-pub fn types(schema: &Value) -> impl Iterator<Item = &str> + Clone {
-    let kinds =
-        schema.get("type").map_or(&[][..], |kind| kind.as_array().map_or(std::slice::from_ref(kind), Vec::as_slice));
-    kinds.iter().filter_map(Value::as_str)
 }
 
 fn is(kind: &str, value: &Value) -> bool {

@@ -202,7 +202,7 @@ impl<'a> View<'a> {
 pub fn listed(schema: &Value, table: &Table, pages: bool) -> String {
     let finish = |mut view: Value, abridged: bool| {
         if view["properties"].get("jq").is_none() {
-            view["properties"]["jq"] = json!({"type": "string", "description": "jq filter to trim the result"});
+            view["properties"]["jq"] = crate::schema::jq_argument();
         }
         if pages && schema["properties"].get("max_pages").is_none() {
             view["properties"]["max_pages"] = json!({"type": "integer", "description": "Gather up to this many pages"});

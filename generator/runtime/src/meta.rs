@@ -72,10 +72,9 @@ impl Meta {
             Self::Describe => {
                 (json!({"name": string, "path": text("A part of the arguments, such as body.items")}), "name")
             }
-            Self::CallRead | Self::CallWrite => (
-                json!({"name": string, "arguments": {"type": "object"}, "jq": text("jq filter to trim the result")}),
-                "name",
-            ),
+            Self::CallRead | Self::CallWrite => {
+                (json!({"name": string, "arguments": {"type": "object"}, "jq": crate::schema::jq_argument()}), "name")
+            }
             Self::ReadResult => {
                 let bytes = |description: &str| json!({"type": "integer", "minimum": 0, "description": description});
                 (

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 /// Shared schemas, by the name that a `$ref` gives.
 #[derive(Default)]
@@ -21,8 +21,19 @@ pub fn list<'a>(schema: &'a Value, keyword: &str) -> &'a [Value] {
 }
 
 /// The types that a schema names.
+pub fn each_type(schema: &Value) -> impl Iterator<Item = &str> + Clone {
+    let kind = &schema["type"];
+    kind.as_array().map_or(std::slice::from_ref(kind), Vec::as_slice).iter().filter_map(Value::as_str)
+}
+
+/// The same, as a list to match on.
 pub fn types(schema: &Value) -> Vec<&str> {
-    schema["type"].as_str().into_iter().chain(list(schema, "type").iter().filter_map(Value::as_str)).collect()
+    each_type(schema).collect()
+}
+
+/// The `jq` argument that every tool takes.
+pub fn jq_argument() -> Value {
+    json!({"type": "string", "description": "jq filter to trim the result"})
 }
 
 /// Whether every client accepts this as a property's key.

@@ -146,7 +146,7 @@ impl Tool {
         let mut listed = schema.as_object().cloned().unwrap_or_default();
         listed.insert("type".into(), "object".into());
         if let Value::Object(properties) = listed.entry("properties").or_insert(json!({})) {
-            properties.entry("jq").or_insert(json!({"type": "string", "description": "jq filter to trim the result"}));
+            properties.entry("jq").or_insert_with(crate::schema::jq_argument);
         }
         let (name, description, schema) = (name.to_owned(), description.to_owned(), dialect::arguments(&schema));
         Self { name, description, class, schema, listed, owner: None, run: handler(run) }
